@@ -1,0 +1,32 @@
+"""Errors that the user can mend, and how they are shown."""
+
+import difflib
+import functools
+import sys
+from collections.abc import Callable, Iterable
+from typing import ParamSpec
+
+P = ParamSpec("P")
+
+
+class UserError(Exception):
+    """Bad input. The message says what is wrong, where, and what to do."""
+
+
+def nearest(word: object, choices: Iterable[object]) -> str:
+    """The choice that is spelled most like `word`."""
+    return max(map(str, choices), key=lambda choice: difflib.SequenceMatcher(None, str(word), choice).ratio())
+
+
+def friendly(command: Callable[P, None]) -> Callable[P, None]:
+    """Make a command end with one message and exit status 1, not a traceback, on bad input or a failing disk."""
+
+    @functools.wraps(command)
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> None:
+        try:
+            command(*args, **kwargs)
+        except (UserError, OSError) as error:
+            print(f"Error: {error}", file=sys.stderr)
+            raise SystemExit(1) from None
+
+    return guarded

@@ -1,0 +1,43 @@
+"""The formats that stages exchange: uint8 image arrays, JSON, and CSV that is safe in a spreadsheet."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Images = NDArray[np.uint8]
+"""Square images as (count, side, side, channels), with 1 or 3 channels."""
+
+
+def open_images(path: Path) -> Images:
+    return np.load(path, mmap_mode="r")
+
+
+def create_images(path: Path, shape: tuple[int, ...]) -> Images:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return np.lib.format.open_memmap(path, mode="w+", dtype=np.uint8, shape=shape)
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def write_json(path: Path, value: object) -> None:
+    """NaN is refused, because `dvc metrics diff` mishandles it: write None."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(value, indent=2, allow_nan=False, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def write_csv(path: Path, table: "pd.DataFrame") -> None:
+    """A table for people. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def inert(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    table.map(inert).rename(columns=inert).to_csv(path, index=False, float_format="%.6g")
