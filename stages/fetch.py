@@ -1,0 +1,16 @@
+"""Read the study's images and labels, join patients and copies into groups, and audit them."""
+
+from pathlib import Path
+
+from synthtrial.core import params
+from synthtrial.core.stage import run_stage
+from synthtrial.data.fetch import fetch
+from synthtrial.data.params import DataParams
+
+
+def main() -> None:
+    fetch(params.read("data", DataParams), Path("data/fetch"), Path("metrics/audit.json"))
+
+
+if __name__ == "__main__":
+    run_stage(main)
