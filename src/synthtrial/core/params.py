@@ -61,7 +61,9 @@ def validate(value: object, kind: Any, key: str = "") -> Any:
         for fault in error.errors():
             where = ".".join(filter(None, [key, *_path(value, fault["loc"], missing=fault["type"] == "missing")]))
             said = fault["msg"].removeprefix("Value error, ")
-            faults.setdefault(where if fault["type"] in ("value_error", "missing") else f"{where}={fault['input']!r}", []).append(said)
+            faults.setdefault(
+                where if fault["type"] in ("value_error", "missing") else f"{where}={fault['input']!r}", []
+            ).append(said)
         lines = (f"  {where or 'top level'}: {'; or '.join(said)}" for where, said in faults.items())
         raise UserError(f"{PARAMS} is not valid:\n" + "\n".join(lines)) from None
 

@@ -1,0 +1,57 @@
+"""The hash that names a job's result: its arguments' content, its code and what else can change its numbers."""
+
+import dataclasses
+import functools
+import hashlib
+import re
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from synthtrial.compute import hardware
+from synthtrial.compute.rows import Rows
+
+SOURCE = Path(__file__).parents[1]
+
+
+def fingerprint(module: str, arguments: object) -> str:
+    parts = (_code(module.split(".")[1]), _machine(), _content(arguments))
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def _content(value: object) -> object:
+    match value:
+        case Rows():
+            return value.digest
+        case Path():
+            with value.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        case np.ndarray() if value.dtype != object:
+            return value.shape, str(value.dtype), hashlib.sha256(value.tobytes()).hexdigest()
+        case BaseModel():
+            return value.model_dump_json(serialize_as_any=True)
+        case dict():
+            return [(key, _content(item)) for key, item in value.items()]
+        case list() | tuple():
+            return [_content(item) for item in value]
+        case None | str() | int() | float():
+            return value
+    if dataclasses.is_dataclass(value):
+        return _content(vars(value))
+    raise TypeError(f"A job cannot take a {type(value).__name__}: its content cannot be hashed.")
+
+
+@functools.cache
+def _code(package: str) -> str:
+    """A hash of a package's source, and of every package of ours that it imports."""
+    source = "".join(file.read_text(encoding="utf-8") for file in sorted((SOURCE / package).rglob("*.py")))
+    imported = sorted(set(re.findall(r"from synthtrial\.(\w+)", source)) - {package})
+    return hashlib.sha256("".join([source, *map(_code, imported)]).encode()).hexdigest()
+
+
+@functools.cache
+def _machine() -> tuple[object, ...]:
+    libraries = map(version, ("numpy", "scikit-learn", "timm", "torch", "torchvision"))
+    return (hardware.device().type, hardware.has_bf16(), hardware.threads(), *libraries)

@@ -1,0 +1,84 @@
+"""The device, precision and threads of a job. Set by environment variables, because they are not parameters."""
+
+import ctypes
+import functools
+import os
+import platform
+
+import numpy as np
+import threadpoolctl
+import torch
+from torch import Tensor
+
+from synthtrial.core.errors import UserError
+
+
+@functools.cache
+def device() -> torch.device:
+    """`SYNTHTRIAL_DEVICE`, else CUDA or MPS when present, else the CPU."""
+    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    chosen = os.environ.get("SYNTHTRIAL_DEVICE") or next(name for name, found in present.items() if found())
+    if chosen not in present or not present[chosen]():
+        usable = ", ".join(name for name, found in present.items() if found())
+        raise UserError(f"SYNTHTRIAL_DEVICE is '{chosen}', but this machine has: {usable}.")
+    return torch.device(chosen)
+
+
+@functools.cache
+def has_bf16() -> bool:
+    """Whether the hardware computes in bfloat16 natively. Emulated, it is slower than float32."""
+    if device().type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device().type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def autocast() -> torch.autocast:
+    # Without the cache, a weight that an optimiser has just changed is never read from an older cast.
+    return torch.autocast(device().type, torch.bfloat16, enabled=has_bf16(), cache_enabled=False)
+
+
+def threads() -> int:
+    """Threads a job. Several narrow jobs use small machines better than one wide job."""
+    return _setting("SYNTHTRIAL_THREADS", max(1, _cores() // 4))
+
+
+def workers() -> int:
+    """Jobs at a time. This changes no result."""
+    return _setting("SYNTHTRIAL_WORKERS", max(1, _cores() // threads()) if device().type == "cpu" else 1)
+
+
+def configure(thread_count: int) -> None:
+    """Make this process fast and repeatable."""
+    torch.set_num_threads(thread_count)
+    threadpoolctl.threadpool_limits(thread_count)
+    if device().type == "cuda":
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        torch.use_deterministic_algorithms(True, warn_only=True)
+        torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+    if platform.libc_ver()[0] == "glibc":
+        # glibc hands each freed activation back to the kernel, and faults it in again on the next step.
+        m_trim_threshold, m_mmap_threshold = -1, -3
+        for option in (m_trim_threshold, m_mmap_threshold):
+            ctypes.CDLL(None).mallopt(option, 2**30)
+
+
+def to_device(rows: np.ndarray) -> Tensor:
+    """Stored images as a channels-last batch from 0 to 1, or stored features as they are."""
+    batch = torch.tensor(rows).to(device())
+    return batch.permute(0, 3, 1, 2).div(255) if batch.ndim == 4 else batch
+
+
+def to_images(batch: Tensor) -> np.ndarray:
+    """The inverse of `to_device`, for images."""
+    return batch.float().mul(255).round().clamp(0, 255).byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _setting(name: str, default: int) -> int:
+    given = os.environ.get(name, str(default))
+    if not given.isdecimal() or int(given) < 1:
+        raise UserError(f"{name} is '{given}'. Set it to a whole number from 1 up, or unset it.")
+    return int(given)

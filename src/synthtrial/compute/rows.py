@@ -1,0 +1,51 @@
+"""A job's view of a stored array: some of its rows, and nothing else."""
+
+import functools
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rows `index` of the `.npy` file at `path`. A job that is given training rows cannot see test rows."""
+
+    path: Path
+    index: np.ndarray
+
+    @classmethod
+    def whole(cls, path: Path) -> "Rows":
+        return cls(path, np.arange(len(_mapped(path))))
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __getitem__(self, positions: np.ndarray | slice) -> np.ndarray:
+        return _mapped(self.path)[self.index[positions]]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self), *_mapped(self.path).shape[1:])
+
+    def take(self, positions: np.ndarray | slice) -> "Rows":
+        return Rows(self.path, self.index[positions])
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """A hash of these rows' content, whatever else the file holds."""
+        digest = hashlib.sha256(str(self.shape).encode())
+        for batch in batches(self, 256):
+            digest.update(batch.tobytes())
+        return digest.hexdigest()
+
+
+def batches(rows: "Rows | np.ndarray", size: int) -> Iterator[np.ndarray]:
+    for start in range(0, len(rows), size):
+        yield rows[start : start + size]
+
+
+def _mapped(path: Path) -> np.ndarray:
+    return np.load(path, mmap_mode="r")

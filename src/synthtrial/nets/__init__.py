@@ -1,0 +1,1 @@
+"""Building blocks that several stages share: backbones, augmentation, the training loop and classifiers."""

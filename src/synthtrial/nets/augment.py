@@ -1,0 +1,52 @@
+"""Classical augmentation of a whole batch at once, each image with draws of its own."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from synthtrial.nets.params import Augmentation
+
+
+@torch.no_grad()
+def augment(images: Tensor, settings: Augmentation) -> Tensor:
+    return recolour(warp(images, settings), settings.intensity)
+
+
+@torch.no_grad()
+def warp(images: Tensor, settings: Augmentation) -> Tensor:
+    """Rotation, zoom, aspect, shift and mirroring in one resampling. A mask can ride along as a further channel."""
+    with torch.autocast(images.device.type, enabled=False):  # bfloat16 cannot address every pixel
+        angle, scale, aspect, across, down, side = _spread(images, 6).flatten(1).T
+        angle = angle * math.radians(settings.rotation)
+        # Mostly inwards, which invents no border.
+        scale = 1 - settings.zoom * (0.35 + 0.65 * scale)
+        aspect = (0.5 * settings.zoom * aspect).exp()
+        wide = scale * aspect * (torch.where(side < 0, -1.0, 1.0) if settings.mirror else 1.0)
+        tall = scale / aspect
+        shift = 0.5 * settings.zoom
+        rows = [wide * angle.cos(), -tall * angle.sin(), shift * across]
+        rows += [wide * angle.sin(), tall * angle.cos(), shift * down]
+        grid = F.affine_grid(torch.stack(rows, 1).view(-1, 2, 3), list(images.shape), align_corners=False)
+        return F.grid_sample(images, grid, padding_mode="reflection", align_corners=False)
+
+
+@torch.no_grad()
+def recolour(images: Tensor, strength: float) -> Tensor:
+    """Gamma, contrast, brightness, colour cast, sharpness and noise."""
+    if not strength:
+        return images
+    gamma, contrast, brightness, sharpness, noise = (strength * _spread(images, 5)).split(1, dim=1)
+    images = images.clamp(1e-4, 1) ** (0.4 * gamma).exp()
+    mean = images.mean((1, 2, 3), keepdim=True)
+    cast = 1 + 0.06 * strength * _spread(images, images.shape[1])
+    images = ((images - mean) * (0.35 * contrast).exp() + mean + 0.08 * brightness) * cast
+    blurred = F.avg_pool2d(images, 3, stride=1, padding=1, count_include_pad=False)
+    images = images + sharpness * (images - blurred)
+    return (images + 0.03 * noise.relu() * torch.randn_like(images[:, :1])).clamp(0, 1)
+
+
+def _spread(images: Tensor, count: int) -> Tensor:
+    """`count` uniform draws from -1 to 1 for each image."""
+    return 2 * torch.rand(len(images), count, 1, 1, device=images.device) - 1

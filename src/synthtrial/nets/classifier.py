@@ -1,0 +1,65 @@
+"""A backbone with a linear head, and its file."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.special import softmax
+from torch import Tensor, nn
+
+from synthtrial.compute.rows import Rows
+from synthtrial.nets.backbones import Backbone
+from synthtrial.nets.inference import apply, load_encoder
+from synthtrial.nets.loop import place
+from synthtrial.nets.params import Encoder
+from synthtrial.nets.weights import load_weights, save_weights
+
+
+class Classifier(nn.Module):
+    """Output i is a subclass of class `parents[i]`. Without decomposition, each class is its own only subclass."""
+
+    def __init__(self, backbone: Backbone | None, width: int, parents: list[int]) -> None:
+        """Without a backbone, it takes stored features in place of images."""
+        super().__init__()
+        self.backbone, self.parents = backbone, parents
+        self.head = nn.Linear(width, len(parents))
+        nn.init.zeros_(self.head.weight)  # a random head would first push pretrained features the wrong way
+        nn.init.zeros_(self.head.bias)
+        place(self)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        features = self.backbone(inputs) if self.backbone else inputs
+        with torch.autocast(features.device.type, enabled=False):  # rounded logits would tie, and blur the AUC
+            return self.head(features.float())
+
+    def subclass_probabilities(self, inputs: Rows | np.ndarray, *, counted: bool = False) -> np.ndarray:
+        return softmax(apply(self.eval(), inputs, counted=counted), axis=1)
+
+    def probabilities(self, inputs: Rows | np.ndarray, *, counted: bool = False) -> np.ndarray:
+        """Class probabilities: the sum over each class's subclasses."""
+        composition = np.eye(max(self.parents) + 1, dtype=np.float32)[self.parents]
+        return self.subclass_probabilities(inputs, counted=counted) @ composition
+
+    def save(self, path: Path, encoder: Encoder) -> None:
+        """`encoder` names the backbone and its size. A head on frozen features is saved without it."""
+        description = {"backbone": encoder.backbone, "size": encoder.size, "parents": self.parents}
+        save_weights(path, self.state_dict(), description)
+
+    @classmethod
+    def load(cls, path: Path, *, on_features: bool = False) -> tuple["Classifier", Encoder]:
+        """A classifier of images or, for a frozen backbone's head, of stored features if asked."""
+        state, description = load_weights(path)
+        encoder = Encoder(backbone=description["backbone"], size=description["size"])
+        whole = any(key.startswith("backbone.") for key in state)
+        backbone = Backbone(encoder.backbone, description["size"], pretrained=False) if whole else None
+        classifier = cls(backbone, state["head.weight"].shape[1], description["parents"])
+        classifier.load_state_dict(state)
+        if not whole and not on_features:
+            classifier.backbone = load_encoder(encoder, description["size"])
+        return classifier.eval(), encoder
+
+
+def predict(out: Path, weights: Path, inputs: Rows) -> None:
+    """A job: `probabilities.npy`, for images or a frozen backbone's features."""
+    classifier, _ = Classifier.load(weights, on_features=len(inputs.shape) == 2)
+    np.save(out / "probabilities.npy", classifier.probabilities(inputs, counted=True))

@@ -1,0 +1,151 @@
+"""Training one classifier: a fine-tuned backbone, or a head on frozen features."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from synthtrial.compute import hardware
+from synthtrial.compute.rows import Rows
+from synthtrial.nets.augment import augment
+from synthtrial.nets.backbones import Backbone
+from synthtrial.nets.classifier import Classifier
+from synthtrial.nets.loop import Checks, Objective, Phase, train
+from synthtrial.nets.params import Encoder, Recipe
+from synthtrial.nets.sampling import plan_batches, plan_swaps
+
+HEAD_LR = 1e-3
+FEATURE_LR = 0.1
+"""For a head on standardised features, divided by the root of their number."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Labelled images as one view, or a frozen backbone's features as one or more views of the same images."""
+
+    views: list[Rows]
+    labels: np.ndarray
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Everything that one classifier learns from. Training labels are subclasses, validation labels classes."""
+
+    real: Examples
+    validation: Examples
+    parents: list[int]
+    augmented: bool
+    weighted_loss: bool = False
+    synthetic: Examples | None = None
+    share: np.ndarray | None = None
+    """For each subclass, the share of its places in batches that synthetic images take."""
+
+
+def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, lesson: Lesson) -> None:
+    """A job: `weights.safetensors` and `curves.parquet`."""
+    seed = torch.initial_seed()
+    real = lesson.real
+    on_features = len(real.views[0].shape) == 2
+    backbone = None if on_features else Backbone(encoder.backbone, encoder.size or real.views[0].shape[1])
+    network = Classifier(backbone, backbone.width if backbone else real.views[0].shape[1], lesson.parents)
+    standard = _Standardise(real.views[0][:]) if on_features else None
+
+    steps = recipe.head_steps + recipe.steps
+    plan = plan_batches(real.labels, steps, recipe.batch, balanced=recipe.sampling == "balanced", seed=seed)
+    swaps = np.full(plan.shape, -1)
+    if lesson.synthetic is not None and lesson.share is not None:
+        swaps = plan_swaps(real.labels[plan], lesson.synthetic.labels, lesson.share, seed)
+    targets = torch.tensor(real.labels[plan], device=hardware.device())
+    counts = torch.tensor(np.bincount(real.labels, minlength=len(lesson.parents)), device=hardware.device())
+    weight = counts.sum() / counts.clamp(min=1) / len(counts) if lesson.weighted_loss else None
+
+    def loss(step: int) -> Tensor:
+        rows = real.views[step % len(real.views)][plan[step]]
+        if lesson.synthetic is not None:
+            swapped = swaps[step] >= 0
+            rows[swapped] = lesson.synthetic.views[step % len(lesson.synthetic.views)][swaps[step][swapped]]
+        batch = hardware.to_device(rows)
+        if standard:
+            batch = standard(batch)
+        elif lesson.augmented:
+            batch = augment(batch, recipe.augmentation)
+        return F.cross_entropy(network(batch), targets[step], weight, label_smoothing=recipe.label_smoothing)
+
+    validation: Rows | np.ndarray = lesson.validation.views[0]
+    if standard:
+        validation = standard(hardware.to_device(validation[:])).cpu().numpy()
+    checks = Checks(
+        "validation loss",
+        network,
+        lambda: balanced_log_loss(network.probabilities(validation), lesson.validation.labels),
+        recipe.checks,
+    )
+    curves = []
+    if recipe.head_steps:
+        network.eval().requires_grad_(False).head.requires_grad_(True)
+        head = Objective("training loss", loss, list(network.head.parameters()), HEAD_LR)
+        curves.append(train(Phase(recipe.head_steps, [head])))
+    rest = Objective(
+        "training loss",
+        lambda step: loss(recipe.head_steps + step),
+        _unfreeze(network, recipe.freeze if backbone and backbone.pretrained else 0),
+        _learning_rate(network, recipe),
+        weight_decay=recipe.weight_decay,
+    )
+    main = train(Phase(recipe.steps, [rest], recipe.schedule), checks)
+    pd.concat([*curves, main.assign(step=main.step + recipe.head_steps)]).to_parquet(
+        out / "curves.parquet", index=False
+    )
+    if standard:
+        standard.fold_into(network.head)
+    network.save(out / "weights.safetensors", encoder)
+
+
+def balanced_log_loss(probabilities: np.ndarray, labels: np.ndarray) -> float:
+    losses = -np.log(probabilities[np.arange(len(labels)), labels].clip(1e-7))
+    return float(pd.Series(losses).groupby(labels).mean().mean())
+
+
+def _unfreeze(network: Classifier, frozen_share: float) -> list[nn.Parameter]:
+    """Open all but the first layers for training. Those hold few weights but, at full resolution, most of the work."""
+    network.train().requires_grad_(True)
+    allowance = frozen_share * sum(weights.numel() for weights in network.parameters())
+    for layer in network.modules():
+        own = list(layer.parameters(recurse=False))
+        allowance -= sum(weights.numel() for weights in own)
+        if allowance <= 0:
+            break
+        for weights in own:
+            weights.requires_grad_(False)
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.eval()
+    return [weights for weights in network.parameters() if weights.requires_grad]
+
+
+def _learning_rate(network: Classifier, recipe: Recipe) -> float:
+    if recipe.lr != "auto":
+        return recipe.lr
+    if network.backbone is None:
+        return FEATURE_LR / network.head.in_features**0.5
+    return 1e-3 if any(isinstance(layer, nn.BatchNorm2d) for layer in network.modules()) else 1e-4
+
+
+class _Standardise:
+    """Zero mean and unit spread for each feature, from real training images only."""
+
+    def __init__(self, features: np.ndarray) -> None:
+        spread = features.std(0)
+        self.mean = hardware.to_device(features.mean(0))
+        self.spread = hardware.to_device(spread + 0.1 * spread.mean() + 1e-8)
+
+    def __call__(self, features: Tensor) -> Tensor:
+        return (features - self.mean) / self.spread
+
+    @torch.no_grad()
+    def fold_into(self, head: nn.Linear) -> None:
+        head.weight /= self.spread
+        head.bias -= head.weight @ self.mean

@@ -1,0 +1,86 @@
+"""Running a network over stored images, and the features of pretrained encoders."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from synthtrial.compute import hardware
+from synthtrial.compute.jobs import advance
+from synthtrial.compute.rows import Rows, batches
+from synthtrial.nets.augment import augment
+from synthtrial.nets.backbones import Backbone
+from synthtrial.nets.loop import place
+from synthtrial.nets.params import Augmentation, Encoder
+
+
+def apply(network: Callable[[Tensor], Tensor], rows: Rows | np.ndarray, *, counted: bool = False) -> np.ndarray:
+    """The network's output for every row, as float32. With `counted`, each row moves the progress bar."""
+    outputs = []
+    with torch.no_grad(), hardware.autocast():
+        for batch in batches(rows, 32 if hardware.device().type == "cpu" else 256):
+            outputs.append(network(hardware.to_device(batch)).float().cpu().numpy())
+            advance(counted * len(batch))
+    return np.concatenate(outputs)
+
+
+def load_encoder(encoder: Encoder, side: int) -> Backbone:
+    """A frozen backbone for a study whose images have this side."""
+    return _frozen(encoder.backbone, encoder.size or side)
+
+
+@functools.lru_cache(maxsize=2)
+def _frozen(name: str, size: int) -> Backbone:
+    # Seeded apart, so that `random:` weights are the same in every job and loading moves no job's random stream.
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        backbone = Backbone(name, size)
+    place(backbone)
+    return backbone.eval().requires_grad_(False)
+
+
+def logits_of(backbone: Backbone, features: np.ndarray) -> np.ndarray | None:
+    """The pretrained classes' logits, which the Inception Score needs. Self-supervised encoders have none."""
+    if backbone.top is None:
+        return None
+    with torch.no_grad():
+        return backbone.top(torch.from_numpy(features)).numpy()
+
+
+def layer_means(backbone: Backbone, images: Rows | np.ndarray, layers: int = 5) -> np.ndarray:
+    """Each channel's mean in five evenly spaced layers, side by side.
+
+    In AlexNet these are all five convolutions: the selection paper's descriptor (its section 4.2).
+    A transformer, which has no such stack, gives the token means of its normalisation layers.
+    """
+    stack: list[nn.Module] = [layer for layer in backbone.modules() if isinstance(layer, nn.Conv2d)]
+    if len(stack) < layers:
+        stack += [layer for layer in backbone.modules() if isinstance(layer, nn.LayerNorm)]
+    means: list[Tensor] = []
+
+    def record(layer: nn.Module, inputs: object, output: Tensor) -> None:
+        maps = output.movedim(1, -1) if isinstance(layer, nn.Conv2d) else output
+        means.append(maps.float().reshape(len(maps), -1, maps.shape[-1]).mean(1))
+
+    def describe(batch: Tensor) -> Tensor:
+        means.clear()
+        backbone(batch)
+        return torch.cat(means, 1)
+
+    chosen = np.unique(np.linspace(0, len(stack) - 1, layers).round().astype(int))
+    hooks = [stack[position].register_forward_hook(record) for position in chosen]
+    try:
+        return apply(describe, images, counted=True)
+    finally:
+        for hook in hooks:
+            hook.remove()
+
+
+def extract(out: Path, encoder: Encoder, images: Rows, augmentation: Augmentation | None = None) -> None:
+    """A job: `features.npy`, of the images as they are or of one augmented view of each."""
+    backbone = load_encoder(encoder, images.shape[1])
+    view = (lambda batch: backbone(augment(batch, augmentation))) if augmentation else backbone
+    np.save(out / "features.npy", apply(view, images, counted=True))

@@ -1,0 +1,52 @@
+"""How a classifier is specified and trained. Shared by the arms, the pool and the verifier."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from synthtrial.core.params import Section
+
+
+class Augmentation(Section):
+    rotation: float = Field(12, ge=0, le=180, description="largest rotation in degrees; 180 where there is no up")
+    zoom: float = Field(0.25, ge=0, lt=1, description="largest change of scale; aspect and shift follow it")
+    mirror: bool = Field(True, description="swap left and right")
+    intensity: float = Field(1.0, ge=0, le=2, description="strength of gamma, contrast, colour, sharpness and noise")
+
+
+class Recipe(Section):
+    steps: PositiveInt = Field(120, description="optimiser steps, the same for every arm")
+    batch: int = Field(16, ge=2, description="images a step")
+    lr: PositiveFloat | Literal["auto"] = Field(
+        "auto", description="peak learning rate; auto is 1e-3 with batch norm and 1e-4 without"
+    )
+    weight_decay: NonNegativeFloat = Field(0.05, description="AdamW's weight decay")
+    label_smoothing: float = Field(0.1, ge=0, lt=1, description="share of each label spread over all classes")
+    schedule: Literal["one_cycle", "plateau", "constant"] = Field(
+        "one_cycle", description="one_cycle, constant, or plateau: a tenth of the rate when validation stalls"
+    )
+    freeze: float = Field(0.02, ge=0, lt=1, description="share of pretrained weights, from the input on, left fixed")
+    head_steps: NonNegativeInt = Field(0, description="steps on the new last layer alone, before the others")
+    sampling: Literal["balanced", "natural"] = Field(
+        "balanced", description="balanced: classes equally often in batches; natural: as in the data"
+    )
+    checks: PositiveInt = Field(3, description="validation checks; the weights of the best one are kept")
+    views: PositiveInt = Field(3, description="augmented views of each image, for heads on frozen features")
+    augmentation: Augmentation = Field(Augmentation(), description="classical augmentation, in the arms that have it")
+
+
+class Encoder(Section):
+    backbone: str = Field(
+        "resnet18.a1_in1k", description="a timm name or torchvision:NAME; the prefix random: skips pretrained weights"
+    )
+    size: int | None = Field(None, ge=16, description="side that it sees, in pixels; null is the study's crop.size")
+
+
+class Model(Encoder):
+    frozen: bool = Field(False, description="true: a linear head on features computed once; false: fine-tuned")
+    steps: PositiveInt | None = Field(None, description="its own steps; null takes the recipe's")
+    lr: PositiveFloat | None = Field(None, description="its own learning rate; null takes the recipe's")
+
+    def adapt(self, recipe: Recipe) -> Recipe:
+        """The recipe with this model's own settings."""
+        return recipe.model_copy(update={"steps": self.steps or recipe.steps, "lr": self.lr or recipe.lr})
