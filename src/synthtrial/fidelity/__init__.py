@@ -1,0 +1,1 @@
+"""Distances between sets of features. Generators choose checkpoints with them, so an edit here retrains them."""
