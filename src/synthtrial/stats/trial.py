@@ -1,0 +1,117 @@
+"""From tables of predictions and labels to aligned arrays, with every check that pairing needs."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from synthtrial.core.errors import UserError
+from synthtrial.stats.layout import Answers, Floats, Ints, Layout, codes
+from synthtrial.stats.metrics import Scorer
+from synthtrial.stats.params import StatsParams
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Every method's answers on the same cases in the same runs."""
+
+    layout: Layout
+    answers: dict[str, Answers]
+    classes: list[str]
+    run_names: list[object]
+    cases: pd.DataFrame
+    """The labels table. `layout.case` counts its rows."""
+    params: StatsParams
+    _by_run: dict[str, list[float | None]] = field(default_factory=dict, init=False)
+
+    @property
+    def positive(self) -> int | None:
+        name = self.params.positive_among(self.classes)
+        return None if name is None else self.classes.index(name)
+
+    def scorer(self, method: str) -> Scorer:
+        grades = self.params.grades
+        ranks = None if grades is None else np.array([grades.index(name) for name in self.classes])
+        return Scorer(self.layout, self.answers[method], prevalence=self.params.prevalence, ranks=ranks)
+
+    def by_run(self, method: str) -> list[float | None]:
+        """The primary metric in each run."""
+        if method not in self._by_run:
+            self._by_run[method] = self.scorer(method).by_run(self.params.metric)
+        return self._by_run[method]
+
+    def take(self, rows: Ints, methods: list[str]) -> "Trial":
+        answers = {method: self.answers[method].take(rows) for method in methods}
+        names = [self.run_names[run] for run in np.unique(self.layout.run[rows])]
+        return replace(self, layout=self.layout.take(rows), answers=answers, run_names=names)
+
+    def in_units(self) -> "Trial":
+        """With `unit: patient`, one case for each patient and label: the vote of those images."""
+        if self.params.unit == "image":
+            return self
+        old = self.layout
+        unit = codes(old.group * old.classes + old.label)
+        _, rows, merged = np.unique(old.run * len(unit) + unit, return_index=True, return_inverse=True)
+        case = old.case[np.unique(unit, return_index=True)[1]][unit[rows]]
+        layout = Layout(old.run[rows], case, old.group[rows], old.label[rows], old.classes)
+        answers = {method: _vote(each, merged, old.classes) for method, each in self.answers.items()}
+        return replace(self, layout=layout, answers=answers)
+
+
+def _vote(answers: Answers, merged: Ints, classes: int) -> Answers:
+    """The most frequent prediction, which respects a tuned threshold. The mean probability breaks ties."""
+    sizes = np.bincount(merged)
+    votes = np.bincount(merged * classes + answers.prediction, minlength=len(sizes) * classes).reshape(-1, classes)
+    if answers.probability is None:
+        return Answers(votes.argmax(1))
+    mean = np.stack([np.bincount(merged, column) / sizes for column in answers.probability.T], axis=1)
+    return Answers((votes + mean / 2).argmax(1), mean)
+
+
+def align(predictions: pd.DataFrame, labels: pd.DataFrame, params: StatsParams) -> Trial:
+    """Pair `method, run, image, prediction[, p_<class>]` with `image, label, group`, which has one row an image."""
+    if predictions.empty:
+        raise UserError("There are no predictions to score.")
+    method, methods = pd.factorize(predictions["method"])
+    run, run_names = pd.factorize(predictions["run"], sort=True)
+    called, called_names = pd.factorize(predictions["prediction"])
+    case = pd.Index(labels["image"]).get_indexer(predictions["image"])
+    if (case < 0).any():
+        raise UserError(f"Image {predictions['image'].iloc[np.argmin(case)]} has a prediction but no label.")
+    scored = [column.removeprefix("p_") for column in predictions.columns if column.startswith("p_")]
+    classes = sorted({*labels["label"].unique(), *called_names, *scored})
+    params.check_against(classes, list(labels.columns))
+    prediction = pd.Index(classes).get_indexer(list(called_names))[called]
+    columns = [predictions[f"p_{name}"].to_numpy() for name in classes] if sorted(scored) == classes else []
+
+    key = run * len(labels) + case
+    keys = np.flatnonzero(np.bincount(key))
+    order = np.argsort(method.astype(np.min_scalar_type(len(methods))), kind="stable")
+    answers = {}
+    for name, rows in zip(methods, np.split(order, np.bincount(method).cumsum()[:-1]), strict=True):
+        rows = rows[np.argsort(key[rows], kind="stable")]
+        if not np.array_equal(key[rows], keys):
+            counts = np.bincount(key[rows], minlength=keys[-1] + 1)[keys]
+            odd = int(np.argmax(counts != 1))
+            at_run, at_case = divmod(int(keys[odd]), len(labels))
+            raise UserError(
+                f"Method '{name}' has {counts[odd]} predictions for image {labels['image'].iloc[at_case]} in run "
+                f"{run_names[at_run]}. A paired comparison needs exactly one from every method, on the same images "
+                "in the same runs."
+            )
+        answers[str(name)] = Answers(prediction[rows], _probabilities(columns, rows, str(name)))
+    run, case = np.divmod(keys, len(labels))
+    label = pd.Index(classes).get_indexer(labels["label"])[case]
+    layout = Layout(run, case, codes(pd.factorize(labels["group"])[0][case]), label, len(classes))
+    return Trial(layout, answers, classes, run_names.tolist(), labels, params)
+
+
+def _probabilities(columns: list[Floats], rows: Ints, method: str) -> Floats | None:
+    if not columns:
+        return None
+    probability = np.array([column[rows] for column in columns], dtype=float).T
+    if np.isnan(probability).all():
+        return None
+    if not np.isfinite(probability).all():
+        raise UserError(f"Method '{method}' lacks some of its probabilities. Give all of them, or none.")
+    return probability
