@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,11 @@ class Rows:
     @classmethod
     def whole(cls, path: Path) -> "Rows":
         return cls(path, np.arange(len(_mapped(path))))
+
+    @classmethod
+    def of(cls, path: Path, table: pd.DataFrame) -> "Rows":
+        """The rows that a table's `image` column names."""
+        return cls(path, table["image"].to_numpy(int))
 
     def __len__(self) -> int:
         return len(self.index)

@@ -1,15 +1,19 @@
 """Reading typed values from `params.yaml`. Each package defines its own section in its `params.py`."""
 
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Annotated, Any, TypeVar, overload
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, StringConstraints, TypeAdapter, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
 
 from synthtrial.core.errors import UserError, nearest
 
 T = TypeVar("T")
+S = TypeVar("S", bound="Section")
 PARAMS = Path("params.yaml")
+
+Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
+"""A generator's or a model's name. It becomes part of paths and commands."""
 
 
 class Section(BaseModel):
@@ -50,6 +54,11 @@ def read(key: str, kind: Any) -> Any:
             raise UserError(f"{PARAMS} has no '{key}'. `synthtrial upgrade` adds missing keys with their defaults.")
         value = value[part]
     return validate(value, kind, key)
+
+
+def read_fields(key: str, kind: type[S]) -> S:
+    """Only the keys of a section that `kind` has, for a stage that does not depend on the others."""
+    return kind(**{name: read(f"{key}.{name}", Any) for name in kind.model_fields})
 
 
 def validate(value: object, kind: Any, key: str = "") -> Any:

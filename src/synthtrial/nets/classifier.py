@@ -59,7 +59,8 @@ class Classifier(nn.Module):
         return classifier.eval(), encoder
 
 
-def predict(out: Path, weights: Path, inputs: Rows) -> None:
+def predict(out: Path, weights: Path, inputs: Rows, subclasses: bool) -> None:
     """A job: `probabilities.npy`, for images or a frozen backbone's features."""
     classifier, _ = Classifier.load(weights, on_features=len(inputs.shape) == 2)
-    np.save(out / "probabilities.npy", classifier.probabilities(inputs, counted=True))
+    ask = classifier.subclass_probabilities if subclasses else classifier.probabilities
+    np.save(out / "probabilities.npy", ask(inputs, counted=True))

@@ -30,6 +30,11 @@ class Examples:
     views: list[Rows]
     labels: np.ndarray
 
+    @classmethod
+    def of(cls, images: Path, table: pd.DataFrame, column: str) -> "Examples":
+        """The images that a table lists, labelled by one of its columns."""
+        return cls([Rows.of(images, table)], table[column].to_numpy(int))
+
 
 @dataclass(frozen=True)
 class Lesson:

@@ -1,0 +1,49 @@
+"""The design of a study, as the stages after `split` see it. It holds no test labels."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from synthtrial.core.files import read_json
+
+
+@dataclass(frozen=True)
+class Design:
+    roles: pd.DataFrame
+    """Columns: run, image, role (train, val, test or external), order (the rank within its class and role), group,
+    label and subclass. The last two are indices, and -1 for test and external images."""
+    classes: list[str]
+    parents: list[int]
+    """The class of each subclass."""
+
+    @classmethod
+    def load(cls, split: Path, subclasses: Path | None = None) -> "Design":
+        roles, classes = pd.read_parquet(split / "roles.parquet"), read_json(split / "classes.json")
+        if subclasses is None:
+            return cls(roles, classes, []).undecomposed()
+        found = pd.read_parquet(subclasses)
+        roles = roles.merge(found, how="left").fillna({"subclass": -1}).astype({"subclass": int})
+        each = (int(found["subclass"].max()) + 1) // len(classes)
+        return cls(roles, classes, [label for label in range(len(classes)) for _ in range(each)])
+
+    @property
+    def runs(self) -> range:
+        return range(self.roles["run"].max() + 1)
+
+    @property
+    def decomposed(self) -> bool:
+        return len(self.parents) > len(self.classes)
+
+    def undecomposed(self) -> "Design":
+        return replace(self, roles=self.roles.assign(subclass=self.roles["label"]), parents=[*range(len(self.classes))])
+
+    def part(self, run: int, *roles: str) -> pd.DataFrame:
+        """One run's images in these roles, role by role and in the order that `split` fixed."""
+        own = self.roles[self.roles["run"] == run]
+        return pd.concat([own[own["role"] == role].sort_values(["order", "image"]) for role in roles], ignore_index=True)
+
+    def name(self, subclass: int) -> str:
+        label = self.parents[subclass]
+        number = subclass - self.parents.index(label) + 1
+        return f"{self.classes[label]} {number}" if self.decomposed else self.classes[label]

@@ -1,0 +1,1 @@
+"""The region of interest, at study resolution."""

@@ -1,0 +1,44 @@
+"""Square boxes (left, top, right, bottom), as shares of the image's side."""
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+Box = tuple[float, float, float, float]
+WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
+
+
+def cut(image: np.ndarray, box: Box, side: int) -> np.ndarray:
+    """The box's content, resampled once to (side, side, channels)."""
+    picture = Image.fromarray(image.squeeze(-1) if image.shape[-1] == 1 else image)
+    left, top, right, bottom = np.clip(box, 0, 1) * len(image)
+    return np.atleast_3d(picture.resize((side, side), Image.Resampling.BICUBIC, (left, top, right, bottom)))
+
+
+def largest_region(mask: np.ndarray) -> np.ndarray:
+    """The largest connected part of a boolean mask, without holes. Stray specks would stretch its box."""
+    parts, count = ndimage.label(mask)
+    return ndimage.binary_fill_holes(parts == np.bincount(parts.ravel())[1:].argmax() + 1) if count else mask
+
+
+def square_around(mask: np.ndarray, scale: float) -> Box:
+    """A square of `scale` times the region's diameter, moved inside the image. The whole image if the mask is empty."""
+    rows, columns = np.nonzero(mask)
+    if not len(rows):
+        return WHOLE
+    low = np.array([columns.min(), rows.min()]) / len(mask)
+    high = np.array([columns.max() + 1, rows.max() + 1]) / len(mask)
+    side = min(1.0, scale * (high - low).max())
+    left, top = np.clip((low + high - side) / 2, 0, 1 - side).tolist()
+    return left, top, left + side, top + side
+
+
+def holds(box: Box, mask: np.ndarray) -> bool:
+    """Whether every pixel of the region lies in the box."""
+    centres = (np.argwhere(mask)[:, ::-1] + 0.5) / len(mask)
+    return bool(((centres >= box[:2]) & (centres <= box[2:])).all())
+
+
+def dice(found: np.ndarray, true: np.ndarray) -> float:
+    total = found.sum() + true.sum()
+    return float(2 * (found & true).sum() / total) if total else 1.0

@@ -1,0 +1,1 @@
+"""Class decomposition (DeTraC): subclasses from clusters of pretrained features."""

@@ -1,0 +1,1 @@
+"""Generators, and the jobs that fit them and draw their images."""

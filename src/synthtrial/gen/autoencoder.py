@@ -1,0 +1,142 @@
+"""The glaucoma paper's two-level ResNet autoencoder, whose new images decode a real image's perturbed latent.
+
+Level 1 turns each 12 x 12 patch into 48 numbers. Level 2 turns the resulting map, 48 x 8 x 8 for an image of
+96 pixels, into 1,024. It works in colour whatever the study does, so one trained on photographs serves any study.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from synthtrial.gen.base import Generator, Options, Sample, SeedSet, chunks
+from synthtrial.gen.layers import leaky
+from synthtrial.nets.loop import Objective, Phase
+
+PATCH, EMBEDDING, LATENT_CHANNELS = 12, 48, 64
+VARIANTS = 3
+WEIGHT_DECAY = 5e-7
+IMAGES_A_STEP = 8
+
+
+class AutoencoderOptions(Options):
+    source: str | None = Field(
+        None, description="a folder of any images to learn from, or a saved autoencoder; null is the seed set"
+    )
+    size: int = Field(96, ge=24, multiple_of=24, description="side that it works at, a multiple of 24")
+    width: int = Field(24, ge=4, description="channels of level 1's first group; the others are 2 and 4 times it")
+    steps: PositiveInt = Field(800, description="optimiser steps of each of the two levels")
+    batch: int = Field(128, ge=2, description="patches a step at level 1; level 2 takes a sixteenth as many images")
+    lr: PositiveFloat = Field(2e-3, description="peak learning rate")
+    perturbation: NonNegativeFloat = Field(0.3, description="strength of the change to a latent; 0 only reconstructs")
+
+    def for_fitting(self) -> "AutoencoderOptions":
+        return self.model_copy(update={"perturbation": 0.0})
+
+
+class TwoLevelAutoencoder(Generator):
+    options_type = AutoencoderOptions
+    options: AutoencoderOptions
+    shared = True
+
+    def __init__(self, options: AutoencoderOptions, side: int, channels: int, classes: int) -> None:
+        super().__init__(options, side, channels, classes)
+        one, two, four = options.width, 2 * options.width, 4 * options.width
+        self.encode_patch = nn.Sequential(_contract(3, one), _contract(one, two), nn.Conv2d(two, EMBEDDING, 3))
+        self.decode_patch = nn.Sequential(
+            nn.ConvTranspose2d(EMBEDDING, two, 3), _expand(two, one), _expand(one, one // 2), nn.Conv2d(one // 2, 3, 1)
+        )
+        self.encode_map = nn.Sequential(_contract(EMBEDDING, four), nn.Conv2d(four, LATENT_CHANNELS, 1))
+        self.decode_map = nn.Sequential(nn.Conv2d(LATENT_CHANNELS, four, 1), _expand(four, EMBEDDING))
+
+    def phases(self, seeds: SeedSet) -> Iterator[Phase]:
+        options = self.options
+
+        def centred(count: int) -> Tensor:
+            return _centre(seeds.batch(count, options.size)[0])
+
+        def patch_loss(step: int) -> Tensor:
+            patches = _patches(centred(max(IMAGES_A_STEP, options.batch // 16)))
+            patches = patches[torch.randperm(len(patches), device=patches.device)[: options.batch]]
+            return F.l1_loss(self.decode_patch(self.encode_patch(patches)).float(), patches)
+
+        def map_loss(step: int) -> Tensor:
+            with torch.no_grad():
+                embedded = self._embed(centred(max(2, options.batch // 16))).float()
+            return F.l1_loss(self.decode_map(self.encode_map(embedded)).float(), embedded)
+
+        for name, loss, level in (
+            ("level 1 loss", patch_loss, [*self.encode_patch.parameters(), *self.decode_patch.parameters()]),
+            ("level 2 loss", map_loss, [*self.encode_map.parameters(), *self.decode_map.parameters()]),
+        ):
+            yield Phase(options.steps, [Objective(name, loss, level, options.lr, weight_decay=WEIGHT_DECAY)], "one_cycle")
+
+    def sample(self, seeds: SeedSet, label: int, count: int) -> Iterator[Sample]:
+        """The three variants of every image, in a random order: as many images as there are real ones is a third."""
+        own = seeds.shuffled(label)
+        picks = np.resize(torch.randperm(VARIANTS * len(own)).numpy(), count)
+        for part in chunks(count):
+            parents = own[picks[part] // VARIANTS]
+            images = self._vary(seeds.images(parents, self.options.size), picks[part] % VARIANTS)
+            yield Sample(images, np.column_stack([parents, np.full(len(parents), -1)]), np.ones(len(parents)))
+
+    def illustrate(self, seeds: SeedSet, label: int) -> Tensor:
+        """Two real images, each followed by its three variants."""
+        images = seeds.images(np.resize(seeds.shuffled(label), 2), self.options.size).split(1)
+        kinds = np.arange(VARIANTS)
+        return torch.cat([torch.cat([image, self._vary(image.repeat(VARIANTS, 1, 1, 1), kinds)]) for image in images])
+
+    def _vary(self, images: Tensor, kinds: np.ndarray) -> Tensor:
+        """Variant 0 adds noise to every number, 1 shifts each channel, and 2 scales each channel's variation."""
+        latent = self.encode_map(self._embed(_centre(images))).float()
+        variation = latent - latent.mean((2, 3), keepdim=True)
+        spread = variation.square().mean((2, 3), keepdim=True).sqrt()
+        by_channel = torch.randn_like(spread)
+        changes = [spread * torch.randn_like(latent), (spread * by_channel).expand_as(latent), variation * by_channel]
+        latent = latent + self.options.perturbation * torch.stack(changes)[kinds, np.arange(len(images))]
+        cells = self.decode_map(latent).permute(0, 2, 3, 1).reshape(-1, EMBEDDING, 1, 1)
+        grid = self.options.size // PATCH
+        tiles = self.decode_patch(cells).float().reshape(-1, grid, grid, 3, PATCH, PATCH)
+        colour = (tiles.permute(0, 3, 1, 4, 2, 5).reshape(-1, 3, grid * PATCH, grid * PATCH) / 4 + 0.5).clamp(0, 1)
+        return colour if images.shape[1] == 3 else colour.mean(1, keepdim=True)
+
+    def _embed(self, images: Tensor) -> Tensor:
+        grid = images.shape[-1] // PATCH
+        return self.encode_patch(_patches(images)).reshape(-1, grid, grid, EMBEDDING).permute(0, 3, 1, 2)
+
+
+class _Block(nn.Module):
+    def __init__(self, first: nn.Module, shortcut: nn.Module, channels: int) -> None:
+        super().__init__()
+        last = nn.Conv2d(channels, channels, 3, padding=1)
+        nn.init.zeros_(last.weight)  # it starts as a linear autoencoder, which learns in few steps
+        self.branch, self.shortcut = nn.Sequential(first, leaky(), last), shortcut
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.shortcut(inputs) + self.branch(inputs)
+
+
+def _group(first: nn.Module, shortcut: nn.Module, channels: int) -> nn.Module:
+    """Two residual blocks, of which the first changes the resolution."""
+    same = _Block(nn.Conv2d(channels, channels, 3, padding=1), nn.Identity(), channels)
+    return nn.Sequential(_Block(first, shortcut, channels), same)
+
+
+def _contract(inputs: int, outputs: int) -> nn.Module:
+    return _group(nn.Conv2d(inputs, outputs, 3, 2, 1), nn.Conv2d(inputs, outputs, 2, 2), outputs)
+
+
+def _expand(inputs: int, outputs: int) -> nn.Module:
+    return _group(nn.ConvTranspose2d(inputs, outputs, 4, 2, 1), nn.ConvTranspose2d(inputs, outputs, 2, 2), outputs)
+
+
+def _centre(images: Tensor) -> Tensor:
+    return (4 * images - 2).expand(-1, 3, -1, -1)
+
+
+def _patches(images: Tensor) -> Tensor:
+    tiles = images.unfold(2, PATCH, PATCH).unfold(3, PATCH, PATCH)
+    return tiles.permute(0, 2, 3, 1, 4, 5).reshape(-1, 3, PATCH, PATCH).contiguous(memory_format=torch.channels_last)

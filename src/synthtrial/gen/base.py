@@ -1,0 +1,101 @@
+"""What a generator is. A new one subclasses `Generator` in a file of its own and adds a line to `registry.py`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import torch
+from pydantic import Field, PositiveInt
+from torch import Tensor, nn
+
+from synthtrial.compute import hardware
+from synthtrial.compute.rows import Rows
+from synthtrial.core.params import Section
+from synthtrial.nets.backbones import resize
+from synthtrial.nets.loop import Phase
+
+CHUNK = 64
+"""Images that `sample` yields at a time."""
+
+
+class Options(Section):
+    """One entry of `gen.generators`."""
+
+    method: str = Field(description="dcgan, cdcgan, vae, autoencoder or folder")
+
+    def for_fitting(self) -> "Options":
+        """These options without those that only sampling reads, so that variants of one generator share its fit."""
+        return self
+
+
+class Checkpointed(Options):
+    """Options of a generator whose best checkpoint is chosen by its images."""
+
+    choose_by: Literal["fid", "is", "last"] = Field(
+        "fid", description="the checkpoint kept: best fid (against held-out real images), best is, or the last"
+    )
+    checks: PositiveInt = Field(3, description="checkpoints to choose from")
+
+
+@dataclass(frozen=True)
+class SeedSet:
+    """The real images that a generator may see, labelled from 0 up."""
+
+    rows: Rows
+    labels: np.ndarray
+
+    def images(self, positions: np.ndarray, side: int) -> Tensor:
+        return resize(hardware.to_device(self.rows[positions]), side)
+
+    def batch(self, count: int, side: int) -> tuple[Tensor, Tensor]:
+        """Random images and their labels, with every label equally likely."""
+        chances = torch.from_numpy(1 / np.bincount(self.labels)[self.labels])
+        positions = torch.multinomial(chances, count, replacement=True).numpy()
+        return self.images(positions, side), torch.tensor(self.labels[positions], device=hardware.device())
+
+    def shuffled(self, label: int) -> np.ndarray:
+        """The positions of one label's images, in a random order."""
+        positions = np.flatnonzero(self.labels == label)
+        return positions[torch.randperm(len(positions)).numpy()]
+
+
+@dataclass(frozen=True)
+class Sample:
+    images: Tensor
+    """(count, channels, side, side), from 0 to 1."""
+    parents: np.ndarray | None = None
+    """(count, 2) positions in the seed set that each image was made from, or -1."""
+    weight: np.ndarray | None = None
+    """The share of the first parent."""
+
+
+class Generator(nn.Module, ABC):
+    """Holds only what sampling needs. Discriminators and other scaffolding live inside `phases`."""
+
+    options_type: ClassVar[type[Options]]
+    shared: ClassVar[bool] = False
+    """True: one network serves all classes. False: each class has its own, and sees only the label 0."""
+    hands_over: ClassVar[bool] = False
+    """True: it samples from the images at `options.source`, not from the seed set."""
+
+    def __init__(self, options: Any, side: int, channels: int, classes: int) -> None:
+        super().__init__()
+        self.options, self.side, self.channels, self.classes = options, side, channels, classes
+
+    @abstractmethod
+    def phases(self, seeds: SeedSet) -> Iterator[Phase]:
+        """What to train. Each phase is finished before the next is asked for."""
+
+    @abstractmethod
+    def sample(self, seeds: SeedSet, label: int, count: int) -> Iterator[Sample]:
+        """`count` images of one label, a few at a time."""
+
+    def illustrate(self, seeds: SeedSet, label: int) -> Tensor | None:
+        """Optionally, a row of images that shows in the report how the method works."""
+        return None
+
+
+def chunks(count: int) -> Iterator[slice]:
+    return (slice(start, min(start + CHUNK, count)) for start in range(0, count, CHUNK))

@@ -1,0 +1,40 @@
+"""Which real images a generator sees, and how many images it is asked for."""
+
+import numpy as np
+import pandas as pd
+
+from synthtrial.core.design import Design
+from synthtrial.core.errors import UserError
+from synthtrial.gen.params import Drawing
+
+
+def seed_set(design: Design, run: int, drawing: Drawing) -> pd.DataFrame:
+    """The first `seed_size` images of each class."""
+    offered = design.part(run, *(["train"] if drawing.seed_from == "train" else ["val", "train"]))
+    if drawing.seed_size == "all":
+        return offered
+    sizes = offered["label"].value_counts()
+    if sizes.min() < drawing.seed_size:
+        raise UserError(
+            f"gen.seed_size is {drawing.seed_size}, but run {run} has only {sizes.min()} images of class "
+            f"'{design.classes[int(sizes.idxmin())]}' to draw it from. Set it to {sizes.min()} or less, or to all."
+        )
+    return offered.groupby("label").head(drawing.seed_size)
+
+
+def held_out(design: Design, run: int, seeds: pd.DataFrame) -> pd.DataFrame:
+    """Real images of patients that the generator never sees: validation's or, if it took those, training's."""
+    offered = design.part(run, "val", *(["train"] if (seeds["role"] == "val").any() else []))
+    return offered[~offered["group"].isin(seeds["group"])]
+
+
+def quota(real: np.ndarray, parents: list[int], count: int | str) -> np.ndarray:
+    """Images wanted for each subclass, given how many real training images each has."""
+    match count:
+        case "same":
+            return real
+        case "even":
+            return real.max() - real
+        case "below_mean":  # up to the smallest of the others: like the iDeComp paper's top-up, past the mean
+            return (real[real >= real.mean()].min() - real).clip(0)
+    return np.round(int(count) * real / np.bincount(parents, real)[parents]).astype(int)

@@ -1,0 +1,110 @@
+"""Turning requests for classifiers, features and predictions into jobs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from synthtrial.compute.jobs import Job, run_jobs
+from synthtrial.compute.rows import Rows
+from synthtrial.core.seeds import seed_for
+from synthtrial.nets.classifier import predict
+from synthtrial.nets.fitting import Examples, Lesson, fit_classifier
+from synthtrial.nets.inference import extract
+from synthtrial.nets.params import Augmentation, Encoder, Model, Recipe
+
+
+@dataclass(frozen=True)
+class Training:
+    """One classifier to train. Its lesson holds images; features are put in their place for a frozen model."""
+
+    name: str
+    model: Model
+    recipe: Recipe
+    lesson: Lesson
+    seed: int
+
+
+@dataclass(frozen=True)
+class Fitted:
+    weights: Path
+    frozen: Encoder | None
+    """The backbone that a head needs, when the weights are only a head."""
+
+    @property
+    def curves(self) -> Path:
+        return self.weights.with_name("curves.parquet")
+
+
+@dataclass(frozen=True)
+class View:
+    """Features of images as they are or, with an augmentation, of view `number` of them."""
+
+    encoder: Encoder
+    images: Rows
+    augmentation: Augmentation | None = None
+    number: int = 0
+
+
+def fit_all(title: str, trainings: Sequence[Training]) -> list[Fitted]:
+    encoders = [sized(job.model, job.lesson.real.views[0].shape[1]) for job in trainings]
+    wanted = [_views(job, encoder) if job.model.frozen else {} for job, encoder in zip(trainings, encoders, strict=True)]
+    features = iter(features_of([view for parts in wanted for views in parts.values() for view in views]))
+    jobs = []
+    for job, encoder, parts in zip(trainings, encoders, wanted, strict=True):
+        swapped = {
+            part: Examples([next(features) for _ in views], getattr(job.lesson, part).labels)
+            for part, views in parts.items()
+        }
+        lesson = replace(job.lesson, **swapped)  # type: ignore[arg-type]
+        recipe = job.model.adapt(job.recipe)
+        jobs.append(Job(job.name, fit_classifier, (encoder, recipe, lesson), job.seed, recipe.head_steps + recipe.steps))
+    return [
+        Fitted(folder / "weights.safetensors", encoder if job.model.frozen else None)
+        for folder, job, encoder in zip(run_jobs(title, jobs), trainings, encoders, strict=True)
+    ]
+
+
+def predict_all(title: str, asked: Sequence[tuple[Fitted, Rows]], *, subclasses: bool = False) -> list[np.ndarray]:
+    """Each classifier's probabilities for its images, by class or by subclass."""
+    features = iter(features_of([View(fitted.frozen, images) for fitted, images in asked if fitted.frozen]))
+    jobs = [
+        Job(title, predict, (fitted.weights, next(features) if fitted.frozen else images, subclasses), 0, len(images))
+        for fitted, images in asked
+    ]
+    return [np.load(folder / "probabilities.npy") for folder in run_jobs(title, jobs)]
+
+
+def features_of(views: Sequence[View]) -> list[Rows]:
+    """Features for each view. An image that several runs or arms ask for is encoded once."""
+    keys = [(view.encoder, view.images.path, view.augmentation, view.number) for view in views]
+    unions: dict[tuple[Encoder, Path, Augmentation | None, int], np.ndarray] = {}
+    for key, view in zip(keys, views, strict=True):
+        unions[key] = np.union1d(unions.get(key, view.images.index), view.images.index)
+    jobs = [
+        Job(encoder.backbone, extract, (encoder, Rows(path, index), augmentation), seed_for("view", number), len(index))
+        for (encoder, path, augmentation, number), index in unions.items()
+    ]
+    folders = dict(zip(unions, run_jobs("Features", jobs), strict=True))
+    return [
+        Rows(folders[key] / "features.npy", np.searchsorted(unions[key], view.images.index))
+        for key, view in zip(keys, views, strict=True)
+    ]
+
+
+def sized(encoder: Encoder, side: int) -> Encoder:
+    """Only the backbone and its input size, so that equal encoders share their features."""
+    return Encoder(backbone=encoder.backbone, size=encoder.size or side)
+
+
+def _views(job: Training, encoder: Encoder) -> dict[str, list[View]]:
+    lesson = job.lesson
+    extra = job.recipe.views if lesson.augmented else 0
+
+    def views(examples: Examples, count: int) -> list[View]:
+        images = examples.views[0]
+        return [View(encoder, images), *(View(encoder, images, job.recipe.augmentation, n) for n in range(count))]
+
+    parts = {"real": views(lesson.real, extra), "validation": views(lesson.validation, 0)}
+    return parts | ({"synthetic": views(lesson.synthetic, extra)} if lesson.synthetic else {})

@@ -1,0 +1,1 @@
+"""Each image's role in each run."""

@@ -1,0 +1,21 @@
+"""The `split` section."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveInt
+
+from synthtrial.core.params import Section
+
+
+class SplitParams(Section):
+    folds: Annotated[int, Field(ge=2)] | Literal["auto"] = Field(
+        "auto", description="folds when no test set is given; auto is 5, or as many as runs if that is 3 or 4"
+    )
+    hold_out: str | None = Field(None, description="a column such as site: each run tests on one of its values")
+    validation: float = Field(0.2, gt=0, le=0.5, description="share of the images outside test that validate")
+    validation_cap: PositiveInt | None = Field(250, description="most validation images a class; null for no cap")
+    train_cap: PositiveInt | None = Field(None, description="most training images a class, for scarce-data studies")
+    train_share: float = Field(1.0, gt=0, le=1, description="share of each class's training images that is used")
+    test_cap: PositiveInt | None = Field(None, description="most test images a class; null scores them all")
+    balance_train: bool = Field(False, description="leave out training images until the classes are equal")
+    balance_test: bool = Field(False, description="leave out test images until the classes are equal")

@@ -1,0 +1,54 @@
+"""Stratified partitions that never cut through a group."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import StratifiedGroupKFold
+
+from synthtrial.core.errors import UserError
+
+TRIES = 50
+
+
+def folds_of(images: pd.DataFrame, count: int, seed: int) -> pd.Series:
+    """A fold for each image, such that the other folds always hold every class."""
+    groups = images["group"].nunique()
+    if groups < count or images["label"].value_counts().max() < count:
+        raise UserError(f"{groups} patients are too few for {count} folds. Lower split.folds, or add patients.")
+    rng = np.random.default_rng(seed)
+    for _ in range(TRIES):
+        fold = pd.Series(0, images.index)
+        splitter = StratifiedGroupKFold(count, shuffle=True, random_state=int(rng.integers(2**31)))
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # a rare class: the audit says so
+            for number, (_, tested) in enumerate(splitter.split(images, images["label"], images["group"])):
+                fold.iloc[tested] = number
+        spread = fold.groupby(images["label"]).nunique()
+        if spread.min() > 1 and fold.nunique() == count:
+            return fold
+    raise UserError(
+        f"No {count} folds leave every class in training: '{spread.idxmin()}' comes from too few patients. "
+        "Lower split.folds, or leave the class out with data.subset."
+    )
+
+
+def validation_of(images: pd.DataFrame, start: pd.Series, share: float, cap: int | None, seed: int) -> pd.Series:
+    """Which images validate: those in `start`, and random groups while they bring each class nearer its target.
+
+    A class always keeps at least half of its images for training. So a class from one slide is only in training.
+    """
+    counts = pd.crosstab(images["group"], images["label"])
+    totals = counts.sum().to_numpy()
+    target = np.minimum(share * totals, cap or np.inf)
+    chosen = set(images.loc[start, "group"])
+    taken = counts.loc[list(chosen)].sum().to_numpy()
+
+    def cost(held: np.ndarray) -> float:
+        return float((np.abs(held - target) / totals).sum() + 0.5 * (held == 0).sum())
+
+    rest = counts.drop(index=list(chosen)).sample(frac=1, random_state=seed)
+    for group, row in zip(rest.index, rest.to_numpy(), strict=True):
+        if cost(taken + row) < cost(taken) and (2 * (taken + row) <= totals)[row > 0].all():
+            chosen.add(group)
+            taken = taken + row
+    return images["group"].isin(chosen)

@@ -1,0 +1,147 @@
+"""Giving each image its role in each run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from synthtrial.core.errors import UserError, nearest
+from synthtrial.core.seeds import seed_for
+from synthtrial.split.params import SplitParams
+from synthtrial.split.partition import folds_of, validation_of
+
+FEW_GIVEN = 15
+"""A given validation set with fewer images in some class is topped up from training."""
+
+
+@dataclass(frozen=True)
+class Split:
+    roles: pd.DataFrame
+    """Columns: run, image, role, order, group, and label as a class name. Images that a run leaves out have no row."""
+    scheme: str
+    notes: list[str]
+
+
+def split(manifest: pd.DataFrame, taught: list[int], params: SplitParams, runs: int, seed: int) -> Split:
+    """`taught` lists the images that the segmenter learned from: their groups are never tested."""
+    images = manifest[~manifest["leaked"] & (manifest["given"] != "external")]
+    external = manifest[manifest["given"] == "external"]
+    _check_classes(images, external)
+    notes = []
+    if leaked := manifest["leaked"].sum():
+        notes.append(f"{leaked} images share a patient or a copy with a later part of the given split and are left out.")
+    testable = ~images["group"].isin(manifest.loc[taught, "group"])
+    scheme, tests = _tests(images, testable, params, runs, seed, notes)
+    parts = []
+    for run, held in enumerate(tests):
+        rest = images[~images["group"].isin(images.loc[held, "group"])]
+        train, val = _learners(rest, scheme == "given", params, seed_for(seed, "validation", run), notes)
+        order = seed_for(seed, "order", run)
+        roles = {
+            "train": _first(train, order, params.train_cap, params.balance_train, params.train_share),
+            "val": _first(val, order, params.validation_cap),
+            # Not seeded by the run, so that runs which share a test set share its capped form too.
+            "test": _first(images[held & testable], seed_for(seed, "test"), params.test_cap, params.balance_test),
+            "external": external.assign(order=0),
+        }
+        _check_run(run, roles, set(images["label"]), notes)
+        parts += [part.assign(run=run, role=role) for role, part in roles.items()]
+    table = pd.concat(parts, ignore_index=True)[["run", "image", "role", "order", "group", "label"]]
+    return Split(table, scheme, list(dict.fromkeys(notes)))
+
+
+def _tests(
+    images: pd.DataFrame, testable: pd.Series, params: SplitParams, runs: int, seed: int, notes: list[str]
+) -> tuple[str, list[pd.Series]]:
+    """The scheme's name and, for each run, the images held out of it."""
+    given = images["given"] == "test"
+    if given.any():
+        if params.hold_out or params.folds != "auto":
+            raise UserError(
+                "The data come with a test set, so split.folds and split.hold_out would be ignored. "
+                "Reset them to auto and null, or set data.given_split to ignore."
+            )
+        return "given", [given] * runs
+    if (images["given"] != "").any():
+        notes.append("The given split has no test part, so all images are split anew.")
+    if not testable.all():
+        notes.append(f"{(~testable).sum()} images are of patients that the segmenter learned from, and are never tested.")
+    if params.hold_out:
+        return "held_out", _one_value_at_a_time(images, params, runs)
+    count = params.folds if params.folds != "auto" else runs if runs in (3, 4) else 5
+    if runs % count:
+        notes.append(f"{runs} runs do not fill {count} folds evenly, so some images are tested less often or never.")
+    return "folds", list(_folds(images, testable, count, runs, seed))
+
+
+def _folds(images: pd.DataFrame, testable: pd.Series, count: int, runs: int, seed: int) -> Iterator[pd.Series]:
+    for first in range(0, runs, count):
+        fold = folds_of(images[testable], count, seed_for(seed, "folds", first)).reindex(images.index)
+        yield from (fold == number for number in range(min(count, runs - first)))
+
+
+def _one_value_at_a_time(images: pd.DataFrame, params: SplitParams, runs: int) -> list[pd.Series]:
+    columns = [name.removeprefix("meta_") for name in images.columns if name.startswith("meta_")]
+    if params.hold_out not in columns:
+        hint = f"did you mean '{nearest(params.hold_out, columns)}'?" if columns else "give a table as data.labels."
+        raise UserError(f"split.hold_out is '{params.hold_out}', but the data have no such column; {hint}")
+    if params.folds != "auto":
+        raise UserError("split.hold_out makes the folds, so set split.folds to auto.")
+    column = images[f"meta_{params.hold_out}"].fillna("")
+    if blank := (column == "").sum():
+        raise UserError(f"{blank} images have no {params.hold_out}. Fill the column in, or list them in data.exclude.")
+    values = sorted(column.unique())
+    if len(values) < 2 or runs % len(values):
+        raise UserError(
+            f"'{params.hold_out}' has {len(values)} values and runs is {runs}. "
+            "Holding out needs two values or more, and runs must be a multiple of their number."
+        )
+    return [column == values[run % len(values)] for run in range(runs)]
+
+
+def _learners(
+    rest: pd.DataFrame, keep_given: bool, params: SplitParams, seed: int, notes: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Training and validation images."""
+    chosen = (rest["given"] == "val") & keep_given
+    if chosen.groupby(rest["label"]).sum().min() < FEW_GIVEN:
+        if chosen.any():
+            notes.append(f"The given validation set has under {FEW_GIVEN} images of a class; training tops it up.")
+        chosen = validation_of(rest, chosen, params.validation, params.validation_cap, seed)
+    return rest[~chosen], rest[chosen]
+
+
+def _first(images: pd.DataFrame, seed: int, cap: int | None, balance: bool = False, share: float = 1) -> pd.DataFrame:
+    """The first images of each class in a random order, so that a smaller cap keeps a subset of a larger one's."""
+    shuffled = images.sample(frac=1, random_state=seed)
+    ranked = shuffled.assign(order=shuffled.groupby("label").cumcount())
+    limits = np.ceil(share * ranked["label"].value_counts()).clip(upper=cap)
+    return ranked[ranked["order"] < (limits.min() if balance else ranked["label"].map(limits))]
+
+
+def _check_classes(images: pd.DataFrame, external: pd.DataFrame) -> None:
+    groups = images.groupby("label")["group"].nunique()
+    if len(groups) < 2:
+        raise UserError(f"A study needs two classes or more, and these data have {list(groups.index)}.")
+    if groups.min() < 2:
+        raise UserError(
+            f"Class '{groups.idxmin()}' comes from one patient, so it cannot be both trained and tested on. "
+            "Add patients, correct data.patient_pattern, or leave the class out with data.subset."
+        )
+    if unknown := sorted(set(external["label"]) - set(groups.index)):
+        raise UserError(f"data.external has the classes {unknown}, which are not among {list(groups.index)}.")
+
+
+def _check_run(run: int, roles: dict[str, pd.DataFrame], classes: set[str], notes: list[str]) -> None:
+    trained = roles["train"]["label"].value_counts().reindex(sorted(classes), fill_value=0)
+    if trained.min() < 2:
+        raise UserError(
+            f"Class '{trained.idxmin()}' is too small to split: run {run} would train on {trained.min()} of its images. "
+            "Add images, raise split.train_cap or split.train_share, or leave the class out with data.subset."
+        )
+    for role, name in (("val", "validation"), ("test", "test")):
+        if roles[role].empty:
+            raise UserError(f"Run {run} has no {name} images: there are too few patients. Add some, or use fewer folds.")
+        if absent := sorted(classes - set(roles[role]["label"])):
+            notes.append(f"Run {run} has no {name} images of {', '.join(absent)}.")
