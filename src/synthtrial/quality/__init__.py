@@ -1,0 +1,1 @@
+"""Are the synthetic images any good, and are they copies?"""

@@ -1,0 +1,115 @@
+"""All the figures for one generator's images: quality, diversity and copying."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from synthtrial.compute.jobs import advance
+from synthtrial.core.files import write_json
+from synthtrial.nets.backbones import Backbone
+from synthtrial.nets.inference import load_encoder, logits_of
+from synthtrial.nets.params import Encoder
+from synthtrial.quality.copies import find_copies
+from synthtrial.quality.encoded import Encoded, encode, projection, transfer
+from synthtrial.quality.figures import FIGURES, collapsed, figures
+from synthtrial.quality.samples import Labelled, draw_samples
+
+__all__ = ["Assessment", "Labelled", "assess", "class_figures", "measure", "steps"]
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """What `assess` writes, under the same names."""
+
+    quality: pd.DataFrame
+    summary: dict[str, Any]
+    nearest: pd.DataFrame
+    pca: pd.DataFrame
+
+
+def assess(out: Path, encoder: Encoder, synthetic: Labelled, seen: Labelled, unseen: Labelled) -> None:
+    """A job. `seen` is the generator's seed set; `unseen` holds real images of other patients, and may be empty.
+
+    Every synthetic image is searched for in the whole seed set. The encoder sees a sample: for each class, 128
+    synthetic, 128 reference and 128 floor images at most, fewer with more classes, down to 32 from eight classes on.
+    A figure that cannot be had is null.
+
+    quality.parquet, a row for each class index that occurs:
+        label; synthetic, seen, unseen: images given
+        compared: images a side in each comparison; compared_unseen: the reference's that the generator never saw
+        fid, kid, is, precision, recall, density, coverage, diversity: synthetic images against the reference
+        fid_floor, kid_floor and so on: as many other real images against the same reference
+        collapse: whether diversity is under half of its floor
+        copy_rate, copy_rate_unseen: the share flagged, of synthetic and of unseen real images
+    summary.json:
+        encoder, size
+        train_synthetic_test_real, train_real_test_synthetic, train_real_test_real: balanced accuracies
+        tested_on: whether those real test images are "unseen" or, for want of any, "seen"
+        copy_rate, copy_rate_unseen, copy_threshold
+        copy_baseline: what copy_rate_unseen counts: "unseen" images or, with none, seed images "left_out" in turn
+    nearest.parquet, a row for every synthetic image:
+        synthetic: its position; real: the nearest image's position in `seen`; similarity (up to 1); lead; copy
+    pca.parquet, a row for each encoded image:
+        source ("real" or "synthetic"), label, x, y
+    """
+    found = measure(encoder, synthetic, seen, unseen)
+    write_json(out / "summary.json", found.summary)
+    for name in ("quality", "nearest", "pca"):
+        getattr(found, name).to_parquet(out / f"{name}.parquet", index=False)
+
+
+def steps(synthetic: Labelled, seen: Labelled, unseen: Labelled) -> int:
+    """How far `assess` advances the progress bar: a step an encoded image, and one for the copy search."""
+    samples = draw_samples(synthetic, seen, unseen)
+    return 1 + sum(len(each.synthetic) + len(each.reference) + len(each.floor) for each in samples)
+
+
+def measure(
+    encoder: Encoder, synthetic: Labelled, seen: Labelled, unseen: Labelled, *, most: int | None = None
+) -> Assessment:
+    """`assess` without the files. `most` replaces its bound on the images encoded for each set of a class."""
+    copies = find_copies(synthetic.images, seen.images, unseen.images, seen.groups)
+    advance()
+    backbone = load_encoder(encoder, seen.images.shape[1])
+    samples = draw_samples(synthetic, seen, unseen, most)
+    classes = [encode(backbone, sample, synthetic, seen, unseen) for sample in samples]
+    flags, real_flags = copies.nearest["copy"], copies.baseline["copy"]
+    real_labels = (unseen if len(unseen) else seen).labels[copies.baseline["position"]]
+    rows = [
+        {
+            "label": each.sample.label,
+            "synthetic": np.sum(synthetic.labels == each.sample.label),
+            "seen": np.sum(seen.labels == each.sample.label),
+            "unseen": np.sum(unseen.labels == each.sample.label),
+            **class_figures(backbone, each),
+            "copy_rate": flags[synthetic.labels == each.sample.label].mean(),
+            "copy_rate_unseen": real_flags[real_labels == each.sample.label].mean(),
+        }
+        for each in classes
+    ]
+    summary = {
+        "encoder": encoder.backbone,
+        "size": backbone.size,
+        **transfer(classes),
+        "copy_rate": float(flags.mean()) if len(flags) else None,
+        "copy_rate_unseen": float(real_flags.mean()) if len(real_flags) else None,
+        "copy_threshold": copies.threshold,
+        "copy_baseline": "unseen" if len(unseen) else "left_out",
+    }
+    return Assessment(pd.DataFrame(rows).astype({"collapse": "boolean"}), summary, copies.nearest, projection(classes))
+
+
+def class_figures(backbone: Backbone, encoded: Encoded) -> dict[str, Any]:
+    """Each figure beside its floor, at equal counts."""
+    count = encoded.sample.count
+    made, floor = (
+        figures(encoded.reference[:count], features[:count], logits_of(backbone, features[:count]))
+        for features in (encoded.synthetic, encoded.floor)
+    )
+    row: dict[str, Any] = {"compared": count, "compared_unseen": min(count, encoded.unseen)}
+    for name in FIGURES:
+        row |= {name: made[name], f"{name}_floor": floor[name]}
+    return row | {"collapse": collapsed(made, floor)}
