@@ -1,49 +1,37 @@
-"""The `fetch` stage."""
+"""The `fetch` stage: a study's data as arrays, a manifest and an audit."""
 
-import re
 import shutil
+from dataclasses import asdict
 from pathlib import Path
-
-import numpy as np
-import pandas as pd
-from PIL import Image
 
 from synthtrial.core.cache import cache_dir
 from synthtrial.core.files import write_json
+from synthtrial.data.audit import Audit, audit
+from synthtrial.data.dataset import Dataset, read_dataset
 from synthtrial.data.params import DataParams
-from synthtrial.data.phantom import draw
+from synthtrial.data.show import show
+from synthtrial.data.store import Picture, write_array
 
 
-def fetch(params: DataParams, out: Path, metrics: Path) -> None:
-    out.mkdir(parents=True, exist_ok=True)
-    side = params.size
-    if params.source == "phantom":
-        study, extra = draw(params.phantom_patients, side, 0), draw(40, side, 1)
-        (out / "mask_set").mkdir(exist_ok=True)
-        np.save(out / "mask_set/images.npy", extra.images)
-        np.save(out / "mask_set/masks.npy", extra.masks)
-        np.save(out / "masks.npy", study.masks)
-        images, labels, keys = study.images, study.labels, study.patients
-        origins, given = [f"drawn-{i}" for i in range(len(labels))], [""] * len(labels)
-    else:
-        root = Path(params.source)
-        if root.is_file():
-            root = cache_dir() / "downloads" / root.stem
-            shutil.unpack_archive(params.source, root)
-        files = sorted(p for p in root.rglob("*") if p.suffix.lower() in (".png", ".jpg", ".jpeg"))
-        images = np.stack([np.asarray(Image.open(p).convert("RGB").resize((side, side))) for p in files])
-        if (images == images[..., :1]).all():
-            images = images[..., :1]
-        origins, labels = [p.relative_to(root).as_posix() for p in files], [p.parent.name for p in files]
-        given = [next((s for s in ("train", "val", "test") if s in o.split("/")), "") for o in origins]
-        keys = [m[0] if (m := re.search(params.patient_pattern or ".+", o)) else o for o in origins]
-    np.save(out / "images.npy", images)
-    table = pd.DataFrame({"image": range(len(labels)), "label": labels, "group": pd.factorize(pd.Series(keys))[0]})
-    table = table.assign(
-        given=given, leaked=False, has_mask=params.source == "phantom", origin=origins, width=side, height=side
-    )
-    table.to_parquet(out / "manifest.parquet")
-    counts = {"images": len(table), "groups": int(table.group.nunique()), "duplicates": 0}
-    classes = {name: labels.count(name) for name in sorted(set(labels))}
-    write_json(out / "audit.json", {**counts, "classes": classes, "problems": [], "drawn": params.source == "phantom"})
-    write_json(metrics, counts)
+def fetch(params: DataParams, out: Path, metrics: Path) -> Audit:
+    with read_dataset(params, cache_dir() / "downloads") as dataset:
+        # Outputs that only some data sets have must not outlive a change of source.
+        (out / "masks.npy").unlink(missing_ok=True)
+        shutil.rmtree(out / "mask_set", ignore_errors=True)
+        _write(dataset, dataset.pictures, out)
+        if dataset.mask_set:
+            _write(dataset, dataset.mask_set, out / "mask_set")
+        dataset.manifest.to_parquet(out / "manifest.parquet", index=False)
+        found = audit(dataset)
+    write_json(out / "audit.json", asdict(found))
+    write_json(metrics, found.counts())
+    show(found)
+    return found
+
+
+def _write(dataset: Dataset, pictures: list[Picture], folder: Path) -> None:
+    store, channels = dataset.store, dataset.channels
+    shape = (len(pictures), store.side, store.side)
+    write_array(folder / "images.npy", (*shape, channels), (store.image(picture, channels) for picture in pictures))
+    if any(picture.entry.masks for picture in pictures):
+        write_array(folder / "masks.npy", (*shape, 1), map(store.mask, pictures))

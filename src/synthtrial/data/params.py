@@ -17,39 +17,55 @@ Fit = Literal["stretch", "pad"]
 
 class DataParams(Section):
     source: str = Field(
-        PHANTOM, description="Folder, zip, tar, table, .npz, URL, a public set's name, or phantom (drawn)"
+        default=PHANTOM, description="Folder, zip, tar, table, .npz, URL, a public set's name, or phantom (drawn)"
     )
-    checksum: str | None = Field(None, description="sha256:... or md5:... of the source file; a URL needs one")
-    labels: str | None = Field(None, description="CSV, TSV or xlsx table with a path and a label for each image")
-    path_column: str | None = Field(None, description="The table's column of image files; null finds the usual names")
-    label_column: str | None = Field(None, description="The table's column of classes; null finds the usual names")
-    patient_column: str | None = Field(None, description="The table's column of patients; null finds the usual names")
+    checksum: str | None = Field(default=None, description="sha256:... or md5:... of the source file; a URL needs one")
+    labels: str | None = Field(
+        default=None, description="CSV, TSV or xlsx table with a path and a label for each image"
+    )
+    path_column: str | None = Field(
+        default=None, description="The table's column of image files; null finds the usual names"
+    )
+    label_column: str | None = Field(
+        default=None, description="The table's column of classes; null finds the usual names"
+    )
+    patient_column: str | None = Field(
+        default=None, description="The table's column of patients; null finds the usual names"
+    )
     split_column: str | None = Field(
-        None, description="The table's column of train/val/test; null finds the usual names"
+        default=None, description="The table's column of train/val/test; null finds the usual names"
     )
-    mask_column: str | None = Field(None, description="The table's column of mask files; null finds the usual names")
-    site_column: str | None = Field(None, description="The table's column of hospitals; null finds the usual names")
+    mask_column: str | None = Field(
+        default=None, description="The table's column of mask files; null finds the usual names"
+    )
+    site_column: str | None = Field(
+        default=None, description="The table's column of hospitals; null finds the usual names"
+    )
     label_pattern: str | dict[str, str] | None = Field(
-        None, description="Label in the file name: a regex such as _(benign|malignant), or class: regex"
+        default=None, description="Label in the file name: a regex such as _(benign|malignant), or class: regex"
     )
     patient_pattern: str | None = Field(
-        None, description="Regex for the patient in a file's path; null looks for one, none does not"
+        default=None, description="Regex for the patient in a file's path; null looks for one, none does not"
     )
-    size: int = Field(128, ge=8, le=2048, description="Side of the stored square images, in pixels")
-    fit: Fit = Field("stretch", description="How other shapes become square: stretch, or pad with black")
+    size: int = Field(default=128, ge=8, le=2048, description="Side of the stored square images, in pixels")
+    fit: Fit = Field(default="stretch", description="How other shapes become square: stretch, or pad with black")
     given_split: Literal["keep", "ignore"] = Field(
-        "keep", description="keep the source's own train/val/test split, or ignore it and pool the images"
+        default="keep", description="keep the source's own train/val/test split, or ignore it and pool the images"
     )
-    external: str | None = Field(None, description="Folder or archive with a test set from elsewhere, scored apart")
+    external: str | None = Field(
+        default=None, description="Folder or archive with a test set from elsewhere, scored apart"
+    )
     masks: str | None = Field(
-        None, description="Folder or archive with other images and their masks, for the segmenter"
+        default=None, description="Folder or archive with other images and their masks, for the segmenter"
     )
-    exclude: str | None = Field(None, description="Text file that lists images to leave out, one a line")
-    skip_unreadable: bool = Field(False, description="Leave out and list corrupt or missing files, instead of stopping")
+    exclude: str | None = Field(default=None, description="Text file that lists images to leave out, one a line")
+    skip_unreadable: bool = Field(
+        default=False, description="Leave out and list corrupt or missing files, instead of stopping"
+    )
     subset: dict[str, PositiveInt | Literal["all"]] | None = Field(
-        None, description="Keep only these classes, as class: a number of images drawn at random, or all"
+        default=None, description="Keep only these classes, as class: a number of images drawn at random, or all"
     )
-    phantom_patients: int = Field(150, ge=5, description="Drawn patients in the phantom, two eyes each")
+    phantom_patients: int = Field(default=150, ge=5, description="Drawn patients in the phantom, two eyes each")
 
     @field_validator("label_pattern", "patient_pattern")
     @classmethod
@@ -64,16 +80,24 @@ class DataParams(Section):
     @model_validator(mode="after")
     def _nothing_is_ignored(self) -> Self:
         if self.source == PHANTOM:
-            for_files = ["checksum", "labels", "label_pattern", "patient_pattern", "exclude"]
-            if unused := [key for key in [*for_files, *(f"{role}_column" for role in ROLES)] if getattr(self, key)]:
+            if unused := [*self.set_for_files(), *(key for key in ("checksum", "exclude") if getattr(self, key))]:
                 raise ValueError(f"the phantom is drawn and has no files, so set {', '.join(unused)} to null")
         elif self.phantom_patients != (default := type(self).model_fields["phantom_patients"].default):
             raise ValueError(f"phantom_patients has no effect on this source: leave it at {default}, or use subset")
         if self.label_column and self.label_pattern:
             raise ValueError("label_column and label_pattern both say where the labels are: set one to null")
-        if self.patient_column and self.patient_pattern not in (None, "none"):
+        if self.patient_column and self.patient_pattern:
             raise ValueError("patient_column and patient_pattern both say who the patient is: set one to null")
         return self
+
+    def named_columns(self) -> dict[str, str]:
+        """The user's own column names, by role."""
+        return {role: name for role in ROLES if (name := getattr(self, f"{role}_column"))}
+
+    def set_for_files(self) -> list[str]:
+        """The parameters that are set and that only mean something for image files."""
+        keys = ("labels", "label_pattern", "patient_pattern", *(f"{role}_column" for role in ROLES))
+        return [key for key in keys if getattr(self, key)]
 
 
 def local_inputs(params: DataParams) -> dict[str, Path | None]:

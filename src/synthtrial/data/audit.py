@@ -1,0 +1,205 @@
+"""What the product sees in a data set, and what in it may spoil a study."""
+
+import hashlib
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from synthtrial.data.dataset import Dataset
+from synthtrial.data.entries import count, some
+from synthtrial.data.shortcuts import shortcut_scores
+
+SPLITS = ("train", "val", "test", "external")
+_FEWEST_GROUPS = 3
+_DISAGREEMENT = 0.1
+_CUES = {"size": "The image size", "borders": "The border", "corners": "The corners", "site": "The site"}
+
+
+@dataclass(frozen=True)
+class Audit:
+    """The keys of `audit.json`; docs/data.md says what each means."""
+
+    images: int
+    classes: dict[str, int]
+    groups: int
+    duplicates: int
+    problems: list[str]
+    notes: list[str]
+    drawn: bool
+    credit: str | None
+    patients: int | None
+    patient_pattern: str | None
+    groups_by_class: dict[str, int]
+    splits: dict[str, dict[str, int]]
+    groups_by_split: dict[str, int]
+    sites: dict[str, int]
+    found: int
+    excluded: int
+    skipped: int
+    outside_subset: int
+    unlisted: int
+    leaked: int
+    patients_on_both_sides: int
+    exact_copies: int
+    near_copies: int
+    masks: int
+    mask_set: int
+    side: int
+    channels: int
+    shortcuts: dict[str, float]
+    detectable_effect: float | None
+    sha256: str
+    skipped_files: list[str]
+    leaked_files: list[str]
+    copies: list[list[str]]
+
+    def counts(self) -> dict[str, int]:
+        """What git may track: no file name, no patient key."""
+        keys = ("images", "groups", "duplicates", "leaked", "skipped")
+        return {**{key: getattr(self, key) for key in keys}, "problems": len(self.problems)}
+
+
+def audit(dataset: Dataset) -> Audit:
+    table = dataset.manifest.assign(patient=dataset.patients, family=dataset.families)
+    gathered, public = dataset.gathered, dataset.gathered.listing.public
+    duplicates = len(table) - table["family"].nunique()
+    exact = len(table) - len({picture.digest for picture in dataset.pictures})
+    copied = table[table["family"].duplicated(keep=False)]
+    sides = table[table["patient"] != ""].groupby("patient")["given"].nunique()
+    by_split = {split: rows for split in SPLITS if len(rows := table[table["given"] == split])}
+    scores, suspicious = shortcut_scores(dataset.manifest, dataset.pictures)
+    shortcuts = [
+        f"{_CUES[cue]} alone can predict the class ({score:.0%} balanced accuracy), so a classifier may learn that"
+        " shortcut and not the finding. Check how the classes were collected, and consider a crop."
+        for cue, score in scores.items()
+        if score >= suspicious
+    ]
+    skipped = [f"Skipped {count(len(dataset.skipped), 'unreadable file')}: {some(dataset.skipped)}."] * bool(
+        dataset.skipped
+    )
+    return Audit(
+        images=len(table),
+        classes=_tally(table["label"]),
+        groups=table["group"].nunique(),
+        duplicates=duplicates,
+        problems=[
+            *skipped,
+            *dataset.remarks.problems,
+            *_split_problems(table),
+            *_copy_problems(copied, duplicates),
+            *_pixel_problems(dataset),
+            *shortcuts,
+        ],
+        notes=dataset.remarks.notes,
+        drawn=dataset.drawn,
+        credit=public.credit if public else None,
+        patients=len(sides) or None,
+        patient_pattern=gathered.listing.patient_pattern,
+        groups_by_class=_groups_by_class(table),
+        splits={split: _tally(rows["label"]) for split, rows in by_split.items()},
+        groups_by_split={split: rows["group"].nunique() for split, rows in by_split.items()},
+        sites=_tally(table["meta_site"]) if "meta_site" in table else {},
+        found=gathered.found,
+        excluded=gathered.excluded,
+        skipped=len(dataset.skipped),
+        outside_subset=gathered.outside_subset,
+        unlisted=gathered.listing.unlisted,
+        leaked=int(table["leaked"].sum()),
+        patients_on_both_sides=int((sides > 1).sum()),
+        exact_copies=exact,
+        near_copies=duplicates - exact,
+        masks=int(table["has_mask"].sum()),
+        mask_set=len(dataset.mask_set),
+        side=dataset.store.side,
+        channels=dataset.channels,
+        shortcuts=scores,
+        detectable_effect=detectable_effect(list(_groups_by_class(_tested(table)).values())),
+        sha256=_fingerprint(dataset),
+        skipped_files=dataset.skipped,
+        leaked_files=table.loc[table["leaked"], "origin"].tolist(),
+        copies=copied.groupby("family")["origin"].agg(list).tolist(),
+    )
+
+
+def detectable_effect(groups_by_class: list[int]) -> float | None:
+    """The difference in balanced accuracy that a paired test at 5% finds four times in five.
+
+    Two classifiers are taken to disagree on a tenth of the groups (Connor 1987). Noise between runs comes on top.
+    """
+    if len(groups_by_class) < 2:
+        return None
+    error = math.sqrt(_DISAGREEMENT * sum(1 / groups for groups in groups_by_class)) / len(groups_by_class)
+    return round(min((1.96 + 0.84) * error, 1.0), 3)
+
+
+def _tally(values: pd.Series) -> dict[str, int]:
+    return {str(value): int(number) for value, number in values.value_counts().sort_index().items()}
+
+
+def _groups_by_class(rows: pd.DataFrame) -> dict[str, int]:
+    return _tally(rows.drop_duplicates(["label", "group"])["label"])
+
+
+def _tested(table: pd.DataFrame) -> pd.DataFrame:
+    test = table["given"] == "test"
+    return table[test] if test.any() else table[(table["given"] != "external") & ~table["leaked"]]
+
+
+def _fingerprint(dataset: Dataset) -> str:
+    digest = hashlib.sha256()
+    for picture in dataset.pictures:
+        digest.update(dataset.store.image(picture, dataset.channels).tobytes() + picture.entry.label.encode() + b"\n")
+    return digest.hexdigest()
+
+
+def _split_problems(table: pd.DataFrame) -> Iterator[str]:
+    if len(leaked := table[table["leaked"]]):
+        yield (
+            f"{count(leaked['group'].nunique(), 'group')} (a patient, or copies) on both sides of the given split."
+            f" Taken out of training, so that nothing leaks: {count(len(leaked), 'image')}, {some(leaked['origin'])}."
+        )
+    external, test = (table[table["given"] == split] for split in ("external", "test"))
+    if len(shared := external[external["group"].isin(test["group"])]):
+        yield f"The external set shares patients or copies with the test set: {some(shared['origin'])}."
+    learnt = _groups_by_class(table[~table["given"].isin(["test", "external"]) & ~table["leaked"]])
+    for label in sorted(set(table["label"])):
+        if (groups := learnt.get(label, 0)) < _FEWEST_GROUPS - bool(len(test)):
+            yield (
+                f"The class '{label}' has {count(groups, 'group')} to learn from, too few to be in training,"
+                " validation and test at once. Check its spelling and the patient key, add patients, or leave it out"
+                " with data.subset."
+            )
+        if len(test) and label not in set(test["label"]):
+            yield f"The given test set has no image of the class '{label}'."
+
+
+def _copy_problems(copied: pd.DataFrame, duplicates: int) -> Iterator[str]:
+    if duplicates:
+        first = copied.loc[copied["family"] == copied["family"].iloc[0], "origin"]
+        yield f"{count(duplicates, 'duplicate')} (exact or near), grouped with the original, as in {some(first)}."
+    mixed = copied[copied.groupby("family")["label"].transform("nunique") > 1]
+    families = [" = ".join(rows["origin"] + " (" + rows["label"] + ")") for _, rows in mixed.groupby("family")]
+    if families:
+        yield (
+            f"{count(len(families), 'picture')} with copies under different labels: {'; '.join(families[:2])}"
+            f"{'; and more' * (len(families) > 2)}. Mend the labels, or list the wrong copies in data.exclude."
+        )
+
+
+def _pixel_problems(dataset: Dataset) -> Iterator[str]:
+    pictures = dataset.pictures
+    if len(depths := sorted({picture.bits for picture in pictures} - {0})) > 1:
+        examples = (f"{bits} in {next(p.entry.origin for p in pictures if p.bits == bits)}" for bits in depths)
+        yield (
+            f"16-bit files use different numbers of bits ({', '.join(examples)}), and each was scaled by its own."
+            " Look at their brightness with `synthtrial check --dump`."
+        )
+    if blank := [p.entry.origin for p in pictures if p.thumbnail.min() == p.thumbnail.max()]:
+        yield f"{count(len(blank), 'image')} of a single colour: {some(blank)}."
+    masked = [picture for picture in pictures + dataset.mask_set if picture.entry.masks]
+    corners = [dataset.store.mask(picture)[:: dataset.store.side - 1, :: dataset.store.side - 1] for picture in masked]
+    if masked and np.mean(corners) > 0.5:
+        yield "Most masks cover the corners of their image. Black must mean outside: check that they are not inverted."

@@ -1,0 +1,87 @@
+"""Finding images that copy one another: exactly, or resized and saved again.
+
+Two chests or two retinas agree in their coarse layout, so layout only proposes pairs, through a k-d tree that keeps
+the search far from quadratic. A pair is a copy when its fine detail agrees too, all over the picture, and far better
+than either image agrees with its other look-alikes (the ratio test of Lowe 2004).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.fft import dctn, idctn
+from scipy.ndimage import uniform_filter
+from scipy.spatial import KDTree
+
+from synthtrial.data.decode import THUMBNAIL
+from synthtrial.data.store import Picture
+
+Pairs = NDArray[np.intp]
+"""(pairs, 2) places in a list of pictures."""
+
+_FREQUENCY = np.hypot(*np.indices((THUMBNAIL, THUMBNAIL))).astype(np.float32)
+"""Half-cycles across the picture, for each cosine coefficient."""
+_LAYOUT = (_FREQUENCY > 0) & (_FREQUENCY <= 4.5)
+_LAYOUT_AGREES = 0.99
+_NEIGHBOURS = 8
+_CERTAIN, _POSSIBLE, _RATIO = 0.98, 0.85, 0.2
+_NOISE = 1.0
+"""Grey levels of detail that saving again may add or remove."""
+_CHUNK = 256
+
+
+def find_copies(pictures: Sequence[Picture]) -> tuple[Pairs, Pairs]:
+    """The exact copies and the near copies: enough pairs to connect each family, not every pair within it."""
+    first: dict[bytes, int] = {}
+    exact = [(first[p.digest], place) for place, p in enumerate(pictures) if first.setdefault(p.digest, place) != place]
+    distinct = np.array(list(first.values()), np.intp)
+    return np.array(exact, np.intp).reshape(-1, 2), distinct[_near([pictures[place] for place in distinct])]
+
+
+def _near(pictures: list[Picture]) -> Pairs:
+    places, layouts = _layouts(pictures)
+    if len(places) < 2:
+        return np.empty((0, 2), np.intp)
+    tree, wanted = KDTree(layouts), min(_NEIGHBOURS + 1, len(places))
+    found = tree.query(layouts, wanted, distance_upper_bound=np.sqrt(2 * (1 - _LAYOUT_AGREES)), workers=-1)[1]
+    one, rank = np.nonzero((found < len(places)) & (found != np.arange(len(places))[:, None]))
+    pairs = np.unique(np.sort(np.stack([one, found[one, rank]], axis=1), axis=1), axis=0)
+    scores = _agreement(pictures, places[pairs])
+
+    usual = np.zeros(len(places))
+    if len(doubtful := np.unique(pairs[(scores >= _POSSIBLE) & (scores < _CERTAIN)])):
+        alike = tree.query(layouts[doubtful], wanted, workers=-1)[1][:, 1:]
+        compared = np.stack([doubtful.repeat(wanted - 1), alike.ravel()], axis=1)
+        usual[doubtful] = np.median(_agreement(pictures, places[compared]).reshape(alike.shape), axis=1)
+    needed = np.clip(1 - _RATIO * (1 - usual[pairs].max(axis=1)), _POSSIBLE, _CERTAIN)
+    return places[pairs[scores >= needed]]
+
+
+def _cosines(pictures: Sequence[Picture]) -> NDArray[np.float32]:
+    return dctn(np.stack([picture.thumbnail for picture in pictures]).astype(np.float32), axes=(1, 2), norm="ortho")
+
+
+def _layouts(pictures: list[Picture]) -> tuple[NDArray[np.intp], np.ndarray]:
+    """The pictures that are not blank, and their coarsest cosines as unit vectors."""
+    chunks = (_cosines(pictures[start : start + _CHUNK]) for start in range(0, len(pictures), _CHUNK))
+    layouts = np.concatenate([cosines[:, _LAYOUT] * _FREQUENCY[_LAYOUT] for cosines in chunks])
+    lengths = np.linalg.norm(layouts, axis=1)
+    places = np.flatnonzero(lengths > 1)
+    points = layouts[places] / lengths[places, None]
+    return places, points @ np.linalg.eigh(points.T @ points)[1]  # along its principal axes, a tree prunes best
+
+
+def _agreement(pictures: list[Picture], pairs: Pairs) -> np.ndarray:
+    """For each pair, the correlation of the finest detail that the smaller of the two holds well."""
+    scores = np.empty(len(pairs))
+    for start in range(0, len(pairs), _CHUNK):
+        ends = [[pictures[place] for place in places] for places in pairs[start : start + _CHUNK].T]
+        sides = np.min([[min(picture.width, picture.height) for picture in end] for end in ends], axis=0)
+        finest = np.clip(sides / 2, 6, THUMBNAIL / 2)[:, None, None]
+        band = (finest / 3 <= _FREQUENCY) & (finest >= _FREQUENCY)
+        a, b = (idctn(_cosines(end) * band, axes=(1, 2), norm="ortho") for end in ends)
+        # Every region counts alike, or a shared frame, caption or rim would outweigh different anatomy.
+        energy = (a * a + b * b) / 2
+        weight = 1 / (uniform_filter(energy, (1, 9, 9)) + _NOISE**2)
+        scores[start : start + _CHUNK] = (weight * a * b).sum(axis=(1, 2)) / ((weight * energy).sum(axis=(1, 2)) + 1e-6)
+    return scores

@@ -1,0 +1,128 @@
+"""Reading a study's data: list, decode, group."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from synthtrial.core.errors import UserError
+from synthtrial.data import groups
+from synthtrial.data.copies import find_copies
+from synthtrial.data.entries import Listing, Remarks, count, some
+from synthtrial.data.gather import Gathered, gather
+from synthtrial.data.labels import require_classes
+from synthtrial.data.params import PHANTOM, DataParams
+from synthtrial.data.store import Picture, Store, refuse_unreadable
+
+
+@dataclass(frozen=True)
+class Dataset:
+    drawn: bool
+    gathered: Gathered
+    store: Store
+    channels: int
+    pictures: list[Picture]
+    manifest: pd.DataFrame
+    """A row a picture: image, label, group, given, leaked, has_mask, origin, width, height, and meta_<name>."""
+    patients: list[str]
+    families: np.ndarray
+    """A number a picture, shared by copies."""
+    mask_set: list[Picture]
+    skipped: list[str]
+    remarks: Remarks
+
+
+@contextmanager
+def read_dataset(params: DataParams, downloads: Path) -> Iterator[Dataset]:
+    """The pixels can be read from the data set's store until the block ends."""
+    remarks = Remarks()
+    gathered = gather(params, downloads, remarks)
+    downloads.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=downloads) as spool:
+        store = Store(spool, params.size, params.fit)
+        pictures, faults = store.add(gathered.study, "Reading images")
+        extra, more = store.add(gathered.mask_set, "Reading the mask set") if gathered.mask_set else ([], [])
+        if not (params.skip_unreadable and pictures):
+            refuse_unreadable(
+                faults + more,
+                "Mend them, list them in data.exclude, or set data.skip_unreadable to true"
+                " (--skip-unreadable for `synthtrial check`).",
+            )
+        _require_classes(pictures)
+
+        size, everything = len(pictures), pictures + extra
+        keys = groups.patient_keys(pictures, gathered.listing, remarks, headers=params.patient_pattern != "none")
+        known = keys + groups.patient_keys(extra, Listing([]), Remarks(), headers=params.patient_pattern != "none")
+        links = [*find_copies(everything), groups.same_patient(known)]
+        within = [pairs[(pairs < size).all(axis=1)] for pairs in links]
+        manifest = _manifest(pictures, groups.join(size, *within))
+        mask_set = _apart(extra, groups.join(len(everything), *links), remarks)
+        channels = max(picture.channels for picture in pictures)
+        families = groups.join(size, *within[:2])
+        yield Dataset(
+            params.source == PHANTOM,
+            gathered,
+            store,
+            channels,
+            pictures,
+            manifest,
+            keys,
+            families,
+            mask_set,
+            faults + more,
+            remarks,
+        )
+
+
+def _require_classes(pictures: list[Picture]) -> None:
+    own = [picture.entry for picture in pictures if picture.entry.given != "external"]
+    if not own:
+        raise UserError("No image of the source is left: all are external or unreadable.")
+    require_classes(own)
+    classes = {entry.label for entry in own}
+    if strange := {picture.entry.label for picture in pictures} - classes:
+        raise UserError(
+            f"The external test set has classes that the study lacks: {some(sorted(strange), 10)}. Rename them to"
+            f" {some(sorted(classes), 10)}, or name the classes to keep in data.subset."
+        )
+
+
+def _manifest(pictures: list[Picture], group: np.ndarray) -> pd.DataFrame:
+    entries = [picture.entry for picture in pictures]
+    manifest = pd.DataFrame(
+        {
+            "image": np.arange(len(entries)),
+            "label": [entry.label for entry in entries],
+            "group": group,
+            "given": [entry.given for entry in entries],
+            "leaked": False,
+            "has_mask": [bool(entry.masks) for entry in entries],
+            "origin": [entry.origin for entry in entries],
+            "width": [picture.width for picture in pictures],
+            "height": [picture.height for picture in pictures],
+        }
+    )
+    for name in sorted({name for entry in entries for name in entry.meta}):
+        manifest[f"meta_{name}"] = [entry.meta.get(name, "") for entry in entries]
+    return manifest.assign(leaked=groups.leaks(manifest["group"], manifest["given"]))
+
+
+def _apart(extra: list[Picture], group: np.ndarray, remarks: Remarks) -> list[Picture]:
+    """The mask set without the study's patients and copies: the segmenter must never see a test image."""
+    size = len(group) - len(extra)
+    shared = np.isin(group[size:], group[:size])
+    if extra and shared.all():
+        raise UserError(
+            "Every image in data.masks copies a study image or shares its patient. Give other images there; or set it"
+            " to null and give the study's own masks, in a mask column or a masks folder."
+        )
+    if dropped := [picture.entry.origin for picture, drop in zip(extra, shared, strict=True) if drop]:
+        remarks.problems.append(
+            f"Left {count(len(dropped), 'image')} out of the mask set, as copies of study images or from the same"
+            f" patients: {some(dropped)}."
+        )
+    return [picture for picture, drop in zip(extra, shared, strict=True) if not drop]

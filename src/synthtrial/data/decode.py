@@ -1,0 +1,202 @@
+"""From one image file to the pixels that the pipeline sees."""
+
+import math
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from synthtrial.core.errors import UserError
+from synthtrial.data.depth import MAX_PIXELS, Unreadable, require_within_limit, to_eight_bits
+from synthtrial.data.entries import Pixels
+from synthtrial.data.params import Fit
+from synthtrial.data.walk import DICOM, UNSUPPORTED, VOLUMES, is_dicom
+
+THUMBNAIL = 64
+_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "JPEG2000", "PPM")
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_SIDEWAYS = (5, 6, 7, 8)
+_GREY_WITHIN = 2
+"""Lossy formats tint a grey picture by this many levels."""
+
+# The limit is checked here, with a clearer message, before any pixel is decoded.
+Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MAX_PIXELS)
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+@dataclass(frozen=True)
+class Opened:
+    image: Image.Image
+    """In mode L or RGB, and perhaps already reduced."""
+    width: int
+    height: int
+    """Of the whole picture, upright."""
+    patient: str = ""
+    bits: int = 0
+    """The depth taken for a file that does not state how many of its 16 bits it uses."""
+    lossy: bool = False
+    box: tuple[float, float, float, float] | None = None
+    """The part of a reduced `image` that is the picture: its last row and column may be partly padding."""
+    orientation: int = 1
+    """The EXIF turn that is still to be made, after resizing, when it costs nothing."""
+
+
+def decode_file(path: Path, side: int, fit: Fit = "stretch", channels: int = 3) -> NDArray[np.uint8]:
+    """The file as `fetch` stores it: (side, side, channels)."""
+    try:
+        return with_channels(square(open_image(path, side), side, fit), channels)
+    except Unreadable as error:
+        raise UserError(f"Cannot read {path}: {error}.") from None
+
+
+def open_image(pixels: Pixels, side: int | None) -> Opened:
+    """Decode with at least the detail that a square of `side` needs; all of it for None."""
+    try:
+        if isinstance(pixels, np.ndarray):
+            return _from_array(pixels)
+        name = pixels.name.lower()
+        if not pixels.is_file():
+            raise Unreadable("the file is missing")
+        if name.endswith(VOLUMES):
+            raise Unreadable("it is a volume or a video; export the slices or frames as 2D images")
+        if name.endswith(UNSUPPORTED):
+            raise Unreadable(f"{pixels.suffix} files are not read; export images or tiles as PNG, JPEG or TIFF")
+        if not is_dicom(pixels):  # asked first, because DICOM may start with a TIFF header
+            try:
+                # Given a path, Pillow maps a plain TIFF into memory, and scrambles it if it is turned.
+                with pixels.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
+                    return _from_pillow(image, pixels, side)
+            except UnidentifiedImageError:
+                if not pixels.stat().st_size:
+                    raise Unreadable("the file is empty") from None
+                if not name.endswith(DICOM):
+                    raise Unreadable("it is corrupt, or not an image") from None
+        from synthtrial.data.dicom import read_dicom
+
+        values, patient = read_dicom(pixels)
+        return Opened(Image.fromarray(values), values.shape[1], values.shape[0], patient)
+    except Unreadable:
+        raise
+    except Image.DecompressionBombError:
+        raise Unreadable(f"it is over the limit of {MAX_PIXELS:,} pixels; reduce it or cut it into tiles") from None
+    except Exception as error:  # decoders raise nearly anything on a damaged file
+        raise Unreadable(" ".join(str(error).split()) or type(error).__name__) from None
+
+
+def _from_array(values: np.ndarray) -> Opened:
+    values, bits = (values, 0) if values.dtype == np.uint8 else to_eight_bits(values)
+    image = Image.fromarray(values[..., 0] if values.ndim == 3 and values.shape[2] == 1 else values)
+    return Opened(_flatten(image), *image.size, bits=bits)
+
+
+def _from_pillow(file: Image.Image, path: Path, side: int | None) -> Opened:
+    width, height = file.size
+    require_within_limit(width, height)
+    if file.format in ("JPEG", "MPO"):  # a phone's MPO holds previews, which are no frames
+        # libjpeg reduces by up to 8 while it decodes. Twice the side is left for the final filter.
+        drafted = file.draft(None, (2 * max(side, THUMBNAIL),) * 2) if side else None
+        file.load()
+        return _turned(Opened(_flatten(file), width, height, lossy=True, box=drafted[1] if drafted else None), file)
+    if (frames := _frames(file)) > 1:
+        raise Unreadable(f"it is a volume or multi-frame file of {frames} frames; export one 2D image a file")
+    if _is_deep_colour(file):  # Pillow keeps only the upper 8 of 16 bits, which turns 12 bits nearly black
+        import imagecodecs
+
+        values = (imagecodecs.png_decode if file.format == "PNG" else imagecodecs.tiff_decode)(path.read_bytes())
+        values = values if values.shape[2] <= 4 else np.moveaxis(values, 0, 2)
+        return _turned(_from_array(values[..., :3] if values.shape[2] > 2 else values[..., 0]), file)
+    white_is_zero = getattr(file, "tag_v2", {}).get(262) == 0
+    ImageOps.exif_transpose(file, in_place=True)
+    if file.mode.startswith(("I", "F")):
+        values, bits = to_eight_bits(np.asarray(file))
+        return Opened(Image.fromarray(255 - values if white_is_zero else values), *file.size, bits=bits)
+    return Opened(_flatten(file), *file.size)
+
+
+def _turned(opened: Opened, file: Image.Image) -> Opened:
+    orientation = file.getexif().get(ExifTags.Base.Orientation, 1)
+    width, height = (opened.height, opened.width) if orientation in _SIDEWAYS else (opened.width, opened.height)
+    return replace(opened, width=width, height=height, orientation=orientation)
+
+
+def _frames(file: Image.Image) -> int:
+    """Pages of a TIFF that are smaller than the first are its thumbnails."""
+    frames, size = getattr(file, "n_frames", 1), file.size
+    if frames > 1 and file.format == "TIFF":
+        file.seek(1)
+        frames = 1 if file.width < size[0] and file.height < size[1] else frames
+        file.seek(0)
+    return frames
+
+
+def _is_deep_colour(file: Image.Image) -> bool:
+    tiles = getattr(file, "tile", [])
+    deep = (tiles and ";16" in str(tiles[0].args)) or 16 in getattr(file, "tag_v2", {}).get(258, ())
+    return file.format in ("PNG", "TIFF") and file.mode in ("RGB", "RGBA") and bool(deep)
+
+
+def _flatten(image: Image.Image) -> Image.Image:
+    """Mode L or RGB. What is transparent becomes black, like the background of most medical images."""
+    if image.has_transparency_data:
+        return Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA")).convert("RGB")
+    return image if image.mode in ("L", "RGB") else image.convert("L" if image.mode == "1" else "RGB")
+
+
+def _resize(opened: Opened, side: int, fit: Fit) -> Image.Image:
+    lengths = (opened.height, opened.width) if opened.orientation in _SIDEWAYS else (opened.width, opened.height)
+    width, height = (max(1, round(side * length / max(lengths))) if fit == "pad" else side for length in lengths)
+    small = opened.image.resize((width, height), Image.Resampling.BICUBIC, opened.box)
+    if opened.orientation in _UPRIGHT:
+        small = small.transpose(_UPRIGHT[opened.orientation])
+    if small.width == small.height:
+        return small
+    padded = Image.new(small.mode, (side, side))
+    padded.paste(small, ((side - small.width) // 2, (side - small.height) // 2))
+    return padded
+
+
+def square(opened: Opened, side: int, fit: Fit) -> NDArray[np.uint8]:
+    """(side, side, 1) for a grey picture, however it was stored, else (side, side, 3)."""
+    small = _resize(opened, side, fit)
+    values = np.asarray(small).reshape(side, side, -1)
+    if small.mode == "RGB" and np.abs(np.diff(values[side // 2].astype(np.int16))).max() <= _GREY_WITHIN:  # cheap first
+        red, green, blue = values.astype(np.int16).transpose(2, 0, 1)
+        if max(np.abs(red - green).max(), np.abs(blue - green).max()) <= _GREY_WITHIN:
+            return np.asarray(small.convert("L"))[..., None]
+    return values
+
+
+def with_channels(values: NDArray[np.uint8], channels: int) -> NDArray[np.uint8]:
+    if values.shape[2] == channels:
+        return values
+    return values.repeat(3, axis=2) if channels == 3 else np.asarray(Image.fromarray(values).convert("L"))[..., None]
+
+
+def thumbnail(opened: Opened) -> NDArray[np.uint8]:
+    """The small grey square by which copies and shortcuts are found, whatever the study's size and fit."""
+    return np.asarray(_resize(replace(opened, image=opened.image.convert("L")), THUMBNAIL, "stretch"))
+
+
+def decode_mask(pixels: Pixels, image: Opened, side: int, fit: Fit) -> NDArray[np.uint8]:
+    """(side, side, 1) of 0 and 1. Whatever is not black is inside."""
+    try:
+        mask = open_image(pixels, None)
+    except Unreadable as error:
+        raise Unreadable(f"its mask: {error}") from None
+    if abs(math.log(mask.width / mask.height * image.height / image.width)) > 0.03:
+        raise Unreadable(f"it is {image.width}×{image.height} pixels, but its mask is {mask.width}×{mask.height}")
+    values = np.asarray(mask.image)
+    values = values.max(axis=2) if values.ndim == 3 else values
+    inside = Image.fromarray(values > (values.max() // 2 if mask.lossy else 0)).convert("L")
+    return (np.asarray(_resize(replace(mask, image=inside), side, fit)) > 127).astype(np.uint8)[..., None]

@@ -1,0 +1,44 @@
+"""Writing each image as the pipeline sees it."""
+
+import re
+from pathlib import Path
+
+from PIL import Image
+
+from synthtrial.core.errors import UserError
+from synthtrial.data.dataset import Dataset
+from synthtrial.data.walk import stem
+
+
+def require_free(folder: Path, source: Path | None) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise UserError(f"{folder} is not empty. Give --dump a new folder, so that nothing is overwritten.")
+    if source and folder.resolve().is_relative_to(source.resolve()):
+        raise UserError(
+            f"{folder} is inside the source, where its images would join the data. Give --dump another folder."
+        )
+
+
+def dump(dataset: Dataset, folder: Path) -> None:
+    """As `folder/<class>/<stem>.png`. A name that is taken gets a number."""
+    classes: set[str] = set()
+    places = {label: _unique(label, classes) for label in sorted(set(dataset.manifest["label"]))}
+    taken: dict[str, set[str]] = {label: set() for label in places}
+    for picture in dataset.pictures:
+        entry, values = picture.entry, dataset.store.image(picture, dataset.channels)
+        path = (
+            folder / places[entry.label] / f"{_unique(stem(entry.origin.rpartition('/')[2]), taken[entry.label])}.png"
+        )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(values[..., 0] if dataset.channels == 1 else values).save(path, compress_level=1)
+
+
+def _unique(text: str, taken: set[str]) -> str:
+    """`text` as one part of a path, on any system."""
+    name = base = re.sub(r'[\\/:*?"<>|\x00-\x1f]|^\.|\.$', "_", text)
+    number = 1
+    while name.casefold() in taken:
+        number += 1
+        name = f"{base}-{number}"
+    taken.add(name.casefold())
+    return name

@@ -1,0 +1,68 @@
+"""What a source holds, before any pixel is read."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from synthtrial.data.public import PublicSet
+
+Pixels = Path | np.ndarray
+"""An image file, or pixels that are already decoded."""
+
+
+@dataclass(slots=True)
+class Entry:
+    origin: str
+    """The path within the source, with forward slashes."""
+    pixels: Pixels
+    label: str = ""
+    patient: str = ""
+    given: str = ""
+    masks: tuple[Pixels, ...] = ()
+    meta: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Remarks:
+    notes: list[str] = field(default_factory=list)
+    """What was decided for the user."""
+    problems: list[str] = field(default_factory=list)
+    """What may make the study's answer wrong."""
+
+
+@dataclass
+class Listing:
+    entries: list[Entry]
+    public: PublicSet | None = None
+    label_pattern: str | dict[str, str] | None = None
+    patient_pattern: str | None = None
+    """The patterns in use, whether given or found."""
+    suggested_pattern: str | None = None
+    """A patient pattern that the paths suggest. DICOM headers overrule it."""
+    unlisted: int = 0
+    """Images in the source that its table does not mention."""
+
+
+def tidy(text: str) -> str:
+    """Text without the differences that nobody sees: stray spaces, zero-width marks, decomposed accents."""
+    return " ".join(re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFC", text)).split())
+
+
+def spelling(text: str) -> str:
+    """The same for texts that a person reads as the same: `Benign`, `benign.` and `benign`; `1.0` and `1`."""
+    folded = unicodedata.normalize("NFKC", tidy(text)).casefold().removesuffix(".")
+    return re.sub(r"^(\d+)\.0$", r"\1", folded)
+
+
+def some(names: Iterable[object], limit: int = 3) -> str:
+    """The first few names, for a message."""
+    listed = list(map(str, names))
+    return ", ".join(listed[:limit]) + (f" and {len(listed) - limit:,} more" if len(listed) > limit else "")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

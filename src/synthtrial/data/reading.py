@@ -1,0 +1,51 @@
+"""Anyone's images, with or without classes, for commands that work outside a study."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from synthtrial.core.cache import cache_dir
+from synthtrial.core.files import Images
+from synthtrial.core.params import PARAMS
+from synthtrial.core.terminal import notices
+from synthtrial.data.entries import Remarks
+from synthtrial.data.labels import unify
+from synthtrial.data.listing import list_source
+from synthtrial.data.params import DataParams, Fit
+from synthtrial.data.store import Store, refuse_unreadable
+
+
+@contextmanager
+def downloads_folder() -> Iterator[Path]:
+    """In a study, the folder that `fetch` uses. Elsewhere, a temporary one."""
+    if PARAMS.is_file() and Path(".dvc").is_dir():
+        yield cache_dir() / "downloads"
+    else:
+        with tempfile.TemporaryDirectory(prefix="synthtrial-") as folder:
+            yield Path(folder)
+
+
+def read_folder(path: Path | str, side: int, fit: Fit = "stretch") -> tuple[Images, pd.DataFrame]:
+    """The images of a folder or archive as `fetch` would store them, and their origin and label ("" without one)."""
+    remarks = Remarks()
+    with downloads_folder() as downloads, tempfile.TemporaryFile() as spool:
+        params = DataParams(source=str(path), patient_pattern="none", given_split="ignore")
+        entries = list_source(params, downloads, remarks, main=False).entries
+        store = Store(spool, side, fit)
+        for entry in entries:
+            entry.masks = ()
+        pictures, faults = store.add(entries, f"Reading {Path(path).name}")
+        refuse_unreadable(faults, f"Mend them, or move them out of {path}.")
+        images = np.empty((len(pictures), side, side, max(picture.channels for picture in pictures)), np.uint8)
+        for row, picture in enumerate(pictures):
+            images[row] = store.image(picture, images.shape[3])
+    for problem in remarks.problems:
+        notices.print(problem)
+    labels = unify([entry.label for entry in entries], remarks)
+    if len(set(labels)) == 1 and not Path(path).is_dir():  # the folder that an archive wraps its files in
+        labels = [""] * len(labels)
+    return images, pd.DataFrame({"origin": [entry.origin for entry in entries], "label": labels})

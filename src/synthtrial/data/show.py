@@ -1,0 +1,55 @@
+"""The audit in the terminal."""
+
+from rich.table import Table
+from rich.text import Text
+
+from synthtrial.core.terminal import console
+from synthtrial.data.audit import Audit
+from synthtrial.data.entries import count
+
+
+def show(audit: Audit) -> None:
+    patients = f" from {count(audit.patients, 'patient')}" if audit.patients else ""
+    kind = "grey" if audit.channels == 1 else "colour"
+    _say(
+        f"{count(audit.images, f'{kind} image')}{patients} in {count(audit.groups, 'group')}, at {audit.side} px",
+        "bold",
+    )
+    if audit.drawn:
+        _say("This is the phantom: its images are drawn, and results on it say nothing about patients.")
+    if audit.credit:
+        _say(f"Data: {audit.credit}")
+    table = Table("class", box=None, padding=(0, 2))
+    columns = {"images": audit.classes, "groups": audit.groups_by_class, **audit.splits}
+    for title in columns:
+        table.add_column(title, justify="right")
+    for label in audit.classes:
+        table.add_row(Text(_printable(label)), *(f"{column.get(label, 0):,}" for column in columns.values()))
+    console.print(table)
+    if left := [
+        f"{n:,} {why}" for n, why in ((audit.excluded, "excluded"), (audit.outside_subset, "outside the subset")) if n
+    ]:
+        _say(f"Of {audit.found:,} images found: {', '.join(left)}.")
+    if audit.masks or audit.mask_set:
+        _say(f"Masks: {audit.masks:,} in the study, {audit.mask_set:,} in a separate mask set.")
+    if audit.splits and audit.patients and not audit.patients_on_both_sides:
+        _say("No patient is on both sides of the given split.")
+    if audit.detectable_effect:
+        points = f"{100 * audit.detectable_effect:.1f} points"
+        _say(f"The smallest gain that this many groups can show is about {points} of balanced accuracy.")
+    for note in audit.notes:
+        _say(note)
+    for problem in audit.problems:
+        _say(f"Problem: {problem}", "yellow")
+    if not audit.problems:
+        _say("No problems found.", "green")
+
+
+def _printable(text: str) -> str:
+    """Users' text must not steer the terminal, nor fail in one that lacks its letters."""
+    text = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+    return text.encode(console.encoding, "backslashreplace").decode(console.encoding)
+
+
+def _say(text: str, style: str | None = None) -> None:
+    console.print(_printable(text), style=style, soft_wrap=True)

@@ -1,0 +1,109 @@
+"""Decoding many images on all cores. Their pixels wait in a temporary file, so that memory stays small."""
+
+import hashlib
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthtrial.core.errors import UserError
+from synthtrial.core.terminal import progress
+from synthtrial.data.decode import decode_mask, open_image, square, thumbnail, with_channels
+from synthtrial.data.depth import Unreadable
+from synthtrial.data.entries import Entry
+from synthtrial.data.params import Fit
+
+_BATCH = 16
+_MOST_THREADS = 8
+
+
+@dataclass(slots=True)
+class Picture:
+    """A decoded entry."""
+
+    entry: Entry
+    width: int
+    height: int
+    channels: int
+    bits: int
+    header_patient: str
+    thumbnail: NDArray[np.uint8]
+    digest: bytes
+    offset: int = 0
+
+
+class Store:
+    def __init__(self, spool: IO[bytes], side: int, fit: Fit) -> None:
+        self._spool, self.side, self.fit = spool, side, fit
+
+    def add(self, entries: list[Entry], description: str) -> tuple[list[Picture], list[str]]:
+        """The pictures in order, and a line for each entry that cannot be read."""
+        pictures, faults = [], []
+        with progress() as bar:
+            for result in bar.track(self._decode_all(entries), len(entries), description=description):
+                if isinstance(result, str):
+                    faults.append(result)
+                    continue
+                picture, pixels = result
+                picture.offset = self._spool.seek(0, os.SEEK_END)
+                self._spool.write(pixels)
+                pictures.append(picture)
+        return pictures, faults
+
+    def image(self, picture: Picture, channels: int) -> NDArray[np.uint8]:
+        return with_channels(self._read(picture.offset, picture.channels), channels)
+
+    def mask(self, picture: Picture) -> NDArray[np.uint8]:
+        if not picture.entry.masks:
+            return np.zeros((self.side, self.side, 1), np.uint8)
+        return self._read(picture.offset + self.side**2 * picture.channels, 1)
+
+    def _read(self, offset: int, channels: int) -> NDArray[np.uint8]:
+        self._spool.seek(offset)
+        return np.frombuffer(self._spool.read(self.side**2 * channels), np.uint8).reshape(self.side, self.side, -1)
+
+    def _decode_all(self, entries: list[Entry]) -> Iterator[tuple[Picture, bytes] | str]:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        threads = min(cores, _MOST_THREADS)
+        waiting: deque[Future[list[tuple[Picture, bytes] | str]]] = deque()
+        with ThreadPoolExecutor(threads) as pool:  # Pillow decodes and resizes without the interpreter lock
+            for start in range(0, len(entries), _BATCH):
+                waiting.append(pool.submit(list, map(self._decode, entries[start : start + _BATCH])))
+                if len(waiting) > 2 * threads:
+                    yield from waiting.popleft().result()
+            while waiting:
+                yield from waiting.popleft().result()
+
+    def _decode(self, entry: Entry) -> tuple[Picture, bytes] | str:
+        try:
+            opened = open_image(entry.pixels, self.side)
+            masks = [decode_mask(mask, opened, self.side, self.fit) for mask in entry.masks]
+        except Unreadable as error:
+            return f"{entry.origin}: {error}"
+        values, small = square(opened, self.side, self.fit), thumbnail(opened)
+        pixels = values.tobytes()
+        digest = hashlib.sha256(pixels + small.tobytes()).digest()
+        picture = Picture(
+            entry, opened.width, opened.height, values.shape[2], opened.bits, opened.patient, small, digest
+        )
+        return picture, pixels + (np.max(masks, axis=0).tobytes() if masks else b"")
+
+
+def refuse_unreadable(faults: list[str], advice: str) -> None:
+    if faults:
+        lines = "".join(f"\n  {fault}" for fault in faults)
+        raise UserError(f"{len(faults):,} of the images cannot be read:{lines}\n{advice}")
+
+
+def write_array(path: Path, shape: tuple[int, ...], rows: Iterable[NDArray[np.uint8]]) -> None:
+    """A .npy file, row by row. Writing through a memory map would count the whole array as memory in use."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": "|u1", "fortran_order": False, "shape": shape})
+        file.writelines(row.tobytes() for row in rows)

@@ -1,0 +1,82 @@
+"""A quick look at a source, from which `synthtrial init` chooses parameters."""
+
+import statistics
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from synthtrial.core.params import validate
+from synthtrial.core.terminal import notices
+from synthtrial.data.decode import open_image, square
+from synthtrial.data.depth import Unreadable
+from synthtrial.data.entries import Remarks
+from synthtrial.data.gather import gather
+from synthtrial.data.labels import Unlabelled
+from synthtrial.data.locate import local_path
+from synthtrial.data.params import DataParams
+from synthtrial.data.reading import downloads_folder
+
+_SAMPLE = 24
+
+
+@dataclass(frozen=True)
+class Survey:
+    values: dict[str, object]
+    """Values for `DataParams`, where its defaults do not do. Local paths are absolute."""
+    classes: dict[str, int]
+    """Images a class."""
+    patients: dict[str, int]
+    """Patients a class, as far as paths and tables tell; an image without a key counts as one."""
+    has_test: bool
+    has_masks: bool
+    side: int
+    """The median of the shorter side, in a sample."""
+    channels: int
+    public: str | None
+    """The name of the public set, if it is one."""
+
+
+def survey(
+    source: str, labels: str | None = None, *, given: Mapping[str, object] | None = None, downloads: Path | None = None
+) -> Survey:
+    """List the source and open a few images.
+
+    `given` holds further `DataParams` values, such as a preset's. Without the new study's `downloads` folder, a URL
+    is downloaded here and again by `fetch`.
+    """
+    values = {**(given or {}), "source": str(path.resolve()) if (path := local_path(source)) else source}
+    if labels:
+        values["labels"] = str(table.resolve()) if (table := Path(labels).expanduser()).exists() else labels
+    params = validate(values, DataParams, "data")
+    with downloads_folder() as temporary:
+        try:
+            gathered = gather(params, downloads or temporary, Remarks())
+        except Unlabelled as error:
+            if not error.pattern or params.label_pattern:
+                raise
+            notices.print(f"The classes seem to be in the file names. Check data.label_pattern: {error.pattern}")
+            params = params.model_copy(update={"label_pattern": error.pattern})
+            gathered = gather(params, downloads or temporary, Remarks())
+        entries, listing, sample = gathered.study, gathered.listing, []
+        for entry in entries[:: max(1, len(entries) // _SAMPLE)]:
+            with suppress(Unreadable):  # `fetch` lists these, all at once
+                opened = open_image(entry.pixels, 32)
+                sample.append((min(opened.width, opened.height), square(opened, 32, "stretch").shape[2]))
+    if listing.label_pattern:
+        values["label_pattern"] = listing.label_pattern
+    # A guess stays out of the file, where it would overrule DICOM headers. `fetch` makes it again, and says so.
+    if listing.patient_pattern and not listing.suggested_pattern:
+        values["patient_pattern"] = listing.patient_pattern
+    patients = Counter(label for label, _ in {(entry.label, entry.patient or entry.origin) for entry in entries})
+    return Survey(
+        values=values,
+        classes=dict(sorted(Counter(entry.label for entry in entries).items())),
+        patients=dict(sorted(patients.items())),
+        has_test=any(entry.given == "test" for entry in entries),
+        has_masks=any(entry.masks for entry in entries),
+        side=statistics.median_low([side for side, _ in sample] or [params.size]),
+        channels=max((channels for _, channels in sample), default=3),
+        public=listing.public.name if listing.public else None,
+    )

@@ -1,0 +1,111 @@
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+import pydicom
+import pytest
+from pydicom import uid
+from pydicom.data import get_testdata_file
+from pydicom.encaps import encapsulate
+
+from synthtrial.core.errors import UserError
+from synthtrial.data.decode import decode_file
+
+LEVELS = np.arange(256, dtype=np.uint16).reshape(16, 16)
+TWELVE = np.rint(LEVELS / 255 * 4095).astype(np.uint16)
+
+
+def write(path, values, kind="MONOCHROME2", bits=12, syntax=None, frame=None, **header):
+    data = pydicom.Dataset()
+    data.SOPClassUID = uid.SecondaryCaptureImageStorage
+    data.set_pixel_data(values, kind, bits)
+    data.update(header)
+    if syntax:
+        data.file_meta.TransferSyntaxUID, data.PixelData = syntax, encapsulate([frame])
+        data["PixelData"].VR = "OB"
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    data.save_as(path, enforce_file_format=True)
+    return Path(path)
+
+
+def lossless(values):
+    return {"syntax": uid.JPEGLosslessSV1, "frame": imagecodecs.jpeg8_encode(values, lossless=True, bitspersample=12)}
+
+
+def voi_table():
+    table = pydicom.Dataset()
+    table.add_new("LUTDescriptor", "US", [256, 100, 12])
+    table.add_new("LUTData", "US", TWELVE.ravel().tolist())
+    return [table]
+
+
+WINDOW = {"RescaleSlope": 2, "RescaleIntercept": -1000, "WindowCenter": [255.5, 40], "WindowWidth": [511, 80]}
+FORMS = {
+    "8 bits": (LEVELS.astype(np.uint8), {"bits": 8}),
+    "12 bits": (TWELVE, {}),
+    "12 bits said to be 16": (TWELVE, {"bits": 16}),
+    "16 bits": (LEVELS * 257, {"bits": 16}),
+    "MONOCHROME1": (4095 - TWELVE, {"kind": "MONOCHROME1"}),
+    "rescale and window": (LEVELS + 500, WINDOW),
+    "MONOCHROME1 and window": (755 - LEVELS, {"kind": "MONOCHROME1", **WINDOW}),
+    "signed": (LEVELS.astype(np.int16) - 128, {"bits": 16, "WindowCenter": 0, "WindowWidth": 256}),
+    "CT without a window": (TWELVE, {"Modality": "CT", "RescaleSlope": 1, "RescaleIntercept": -1024}),
+    "VOI table": (LEVELS + 100, {"VOILUTSequence": voi_table()}),
+    "RGB": (np.dstack([LEVELS.astype(np.uint8)] * 3), {"kind": "RGB", "bits": 8}),
+    "YBR": (np.dstack([LEVELS, *[LEVELS * 0 + 128] * 2]).astype(np.uint8), {"kind": "YBR_FULL", "bits": 8}),
+    "JPEG Lossless": (TWELVE, lossless(TWELVE)),
+    "JPEG 2000": (
+        TWELVE,
+        {
+            "syntax": uid.JPEG2000Lossless,
+            "frame": imagecodecs.jpeg2k_encode(TWELVE, codecformat="j2k", bitspersample=12),
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_shows_the_same_ramp(form):
+    values, options = FORMS[form]
+    assert np.array_equal(decode_file(write("IM0001", values, **options), 16, channels=1)[..., 0], LEVELS)
+
+
+@pytest.mark.parametrize("name", ["MR_small_RLE.dcm", "MR_small_jpeg_ls_lossless.dcm", "MR_small_bigendian.dcm"])
+def test_pydicoms_samples_agree_across_encodings(name):
+    plain, other = (Path(get_testdata_file(one, download=False)) for one in ("MR_small.dcm", name))
+    assert decode_file(plain, 32).std() > 20
+    assert np.array_equal(decode_file(other, 32), decode_file(plain, 32))
+
+
+def test_lossless_colour_and_lossy_12_bits():
+    colour = np.dstack([LEVELS, LEVELS.T, 255 - LEVELS]).astype(np.uint8)
+    frame = imagecodecs.jpeg8_encode(colour, lossless=True, colorspace="RGB", outcolorspace="RGB")
+    assert np.array_equal(decode_file(write("a.dcm", colour, "RGB", 8, uid.JPEGLosslessSV1, frame), 16), colour)
+    frame = imagecodecs.jpeg8_encode(TWELVE, level=99, bitspersample=12)
+    path = write("b.dcm", TWELVE, syntax=uid.JPEGExtended12Bit, frame=frame)
+    assert np.abs(decode_file(path, 16)[..., 0] - LEVELS.astype(int)).max() <= 1
+
+
+def test_frames_and_damage_get_a_message():
+    with pytest.raises(UserError, match="multi-frame file of 3 frames"):
+        decode_file(write("a.dcm", np.stack([TWELVE] * 3)), 16)
+    whole = write("b.dcm", TWELVE).read_bytes()
+    Path("b.dcm").write_bytes(whole[:-100])
+    with pytest.raises(UserError, match=r"b\.dcm"):
+        decode_file(Path("b.dcm"), 16)
+
+
+@pytest.mark.parametrize("keep", [10, 30, 150])
+def test_a_damaged_compressed_frame_gets_a_message(keep):
+    options = lossless(TWELVE)
+    with pytest.raises(UserError, match=r"a\.dcm"):
+        decode_file(write("a.dcm", TWELVE, **{**options, "frame": options["frame"][:keep]}), 16)
+
+
+@pytest.mark.parametrize(("patients", "groups"), [("AABC", [0, 0, 1, 2]), ("XXXX", [0, 1, 2, 3])])
+def test_patients_come_from_headers_unless_all_are_the_same(fetched, picture, patients, groups):
+    for number, (label, patient) in enumerate(zip("aabb", patients, strict=True)):
+        write(f"src/{label}/1.2.840.{number}", np.asarray(picture(number)), bits=8, PatientID=patient)
+    result = fetched()
+    assert list(result.manifest["group"]) == groups
+    assert ("same patient ID" in result.problems) == (patients == "XXXX")
