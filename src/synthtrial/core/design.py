@@ -41,7 +41,9 @@ class Design:
     def part(self, run: int, *roles: str) -> pd.DataFrame:
         """One run's images in these roles, role by role and in the order that `split` fixed."""
         own = self.roles[self.roles["run"] == run]
-        return pd.concat([own[own["role"] == role].sort_values(["order", "image"]) for role in roles], ignore_index=True)
+        return pd.concat(
+            [own[own["role"] == role].sort_values(["order", "image"]) for role in roles], ignore_index=True
+        )
 
     def name(self, subclass: int) -> str:
         label = self.parents[subclass]

@@ -68,7 +68,9 @@ def _measure(out: Path, weights: Path, scale: float, images: Rows, masks: Rows |
         truths = masks[part][..., 0] > 0 if masks else None
         for position, found in enumerate(segmenter.find(images[part])):
             box = square_around(found, scale)
-            agreement = (np.nan, np.nan) if truths is None else (dice(found, truths[position]), holds(box, truths[position]))
+            agreement = (
+                (np.nan, np.nan) if truths is None else (dice(found, truths[position]), holds(box, truths[position]))
+            )
             rows.append((*box, not found.any(), *map(float, agreement)))
             advance()
     columns = ["left", "top", "right", "bottom", "empty", "dice", "holds_region"]

@@ -17,7 +17,7 @@ from synthtrial.nets.training import View, features_of, sized
 
 
 def find_subclasses(design: Design, images: Path, params: DecomposeParams, seed: int) -> pd.DataFrame:
-    """Columns run, image and subclass, for training and validation images. Class c has the subclasses from c * k."""
+    """Each run's training and validation images, with their subclass."""
     parts = [design.part(run, "train", "val") for run in design.runs]
     encoder = sized(params.encoder, Rows.whole(images).shape[1])
     jobs, members = [], []
@@ -32,14 +32,16 @@ def find_subclasses(design: Design, images: Path, params: DecomposeParams, seed:
         part.assign(subclass=part["label"] * params.subclasses + np.load(out / "clusters.npy"))
         for part, out in zip(members, run_jobs("Clusters", jobs), strict=True)
     ]
-    return pd.concat(tables)[["run", "image", "subclass"]]
+    return pd.concat(tables)
 
 
 def cluster(out: Path, params: DecomposeParams, features: Rows, trains: np.ndarray, seed: int) -> None:
     """A job: `clusters.npy`. Cluster 0 is the largest, so that its number means the same in every run."""
     fitted_on = features[trains]
     if len(np.unique(fitted_on, axis=0)) < params.subclasses:
-        raise UserError(f"too few distinct training images for {params.subclasses} clusters. Lower decompose.subclasses.")
+        raise UserError(
+            f"too few distinct training images for {params.subclasses} clusters. Lower decompose.subclasses."
+        )
     pca = PCA(params.variance).fit(fitted_on)
     means = KMeans(params.subclasses, n_init=10, random_state=seed).fit(pca.transform(fitted_on))
     rank = np.argsort(np.argsort(-np.bincount(means.labels_), kind="stable"))

@@ -72,7 +72,9 @@ class TwoLevelAutoencoder(Generator):
             ("level 1 loss", patch_loss, [*self.encode_patch.parameters(), *self.decode_patch.parameters()]),
             ("level 2 loss", map_loss, [*self.encode_map.parameters(), *self.decode_map.parameters()]),
         ):
-            yield Phase(options.steps, [Objective(name, loss, level, options.lr, weight_decay=WEIGHT_DECAY)], "one_cycle")
+            yield Phase(
+                options.steps, [Objective(name, loss, level, options.lr, weight_decay=WEIGHT_DECAY)], "one_cycle"
+            )
 
     def sample(self, seeds: SeedSet, label: int, count: int) -> Iterator[Sample]:
         """The three variants of every image, in a random order: as many images as there are real ones is a third."""

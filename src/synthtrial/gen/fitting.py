@@ -90,7 +90,9 @@ def _checks(generator: Generator, options: Checkpointed, seeds: SeedSet, encoder
             with torch.no_grad(), hardware.autocast():
                 each = -(-CHECK_IMAGES // generator.classes)
                 samples = [part for label in range(generator.classes) for part in generator.sample(seeds, label, each)]
-        drawn = apply(backbone, hardware.to_images(resize(torch.cat([part.images for part in samples]), generator.side)))
+        drawn = apply(
+            backbone, hardware.to_images(resize(torch.cat([part.images for part in samples]), generator.side))
+        )
         return fid(real, drawn) if real is not None else -inception_score(np.asarray(logits_of(backbone, drawn)))
 
     return Checks("FID" if real is not None else "minus IS", generator, score, options.checks)

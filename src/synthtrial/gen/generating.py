@@ -35,7 +35,13 @@ class _Unit:
 
 
 def generate(
-    design: Design, images: Path, options: Options, drawing: Drawing, seed: int, outside: SeedSet | Path | None, out: Path
+    design: Design,
+    images: Path,
+    options: Options,
+    drawing: Drawing,
+    seed: int,
+    outside: SeedSet | Path | None,
+    out: Path,
 ) -> None:
     """Write a generator's candidates for every run. `outside` is what `options.source` holds: images or weights.
 
@@ -48,7 +54,9 @@ def generate(
     notes: list[str] = []
     seeds = [seed_set(design, run, drawing) for run in design.runs]
     unseen = [held_out(design, run, seeds[run]) for run in design.runs]
-    units = [unit for run in design.runs for unit in _units(design, seeds[run], unseen[run], drawing, kind.shared, notes)]
+    units = [
+        unit for run in design.runs for unit in _units(design, seeds[run], unseen[run], drawing, kind.shared, notes)
+    ]
     out.mkdir(parents=True, exist_ok=True)
     if isinstance(outside, Path):
         weights = [outside] * len(units)
@@ -57,7 +65,9 @@ def generate(
         fitted = run_jobs("Generators", [_fit(unit, images, options, drawing, seed, outside, notes) for unit in units])
         weights = [folder / "weights.safetensors" for folder in fitted]
         curves = [
-            pd.read_parquet(folder / "curves.parquet").assign(run=unit.run, subclass=-1 if kind.shared else unit.subclasses[0])
+            pd.read_parquet(folder / "curves.parquet").assign(
+                run=unit.run, subclass=-1 if kind.shared else unit.subclasses[0]
+            )
             for unit, folder in zip(units, fitted, strict=True)
         ]
     jobs = []
@@ -67,12 +77,15 @@ def generate(
         name = ("draw", options.method, unit.run, unit.subclasses)
         jobs.append(Job(f"run {unit.run}", draw, (options, file, source, counts), seed_for(seed, *name), sum(counts)))
         (out / "weights").mkdir(exist_ok=True)
-        shutil.copyfile(file, out / "weights" / f"{unit.run}-{'all' if kind.shared else unit.subclasses[0]}.safetensors")
+        shutil.copyfile(
+            file, out / "weights" / f"{unit.run}-{'all' if kind.shared else unit.subclasses[0]}.safetensors"
+        )
     _gather(design, units, run_jobs("Drawing", jobs), out)
     pd.concat(curves).to_parquet(out / "curves.parquet", index=False)
     real = pd.concat([*(part.assign(seen=True) for part in seeds), *(part.assign(seen=False) for part in unseen)])
     real[["run", "image", "role", "label", "group", "seen"]].to_parquet(out / "real.parquet", index=False)
     summary = {"method": options.method, "for_arms": drawing.seed_from == "train", "made_elsewhere": kind.hands_over}
+    summary["seed_images"] = 0 if kind.hands_over else round(np.mean([len(part) for part in seeds]))
     write_json(out / "summary.json", summary | {"notes": list(dict.fromkeys(notes))})
 
 
@@ -80,9 +93,13 @@ def _units(
     design: Design, seeds: pd.DataFrame, unseen: pd.DataFrame, drawing: Drawing, shared: bool, notes: list[str]
 ) -> list[_Unit]:
     run, subclasses = int(seeds["run"].iloc[0]), len(design.parents)
-    wanted = quota(np.bincount(design.part(run, "train")["subclass"], minlength=subclasses), design.parents, drawing.count)
+    wanted = quota(
+        np.bincount(design.part(run, "train")["subclass"], minlength=subclasses), design.parents, drawing.count
+    )
     scarce = (np.bincount(seeds["subclass"], minlength=subclasses) < 2) & (wanted > 0)
-    notes += [f"Run {run} has under 2 seed images of {design.name(s)}, so none is drawn." for s in np.flatnonzero(scarce)]
+    notes += [
+        f"Run {run} has under 2 seed images of {design.name(s)}, so none is drawn." for s in np.flatnonzero(scarce)
+    ]
     needy = np.flatnonzero((wanted > 0) & ~scarce).tolist()
     if not needy:
         raise UserError(f"With gen.count = {drawing.count}, run {run} needs no synthetic images. Set it to a number.")

@@ -33,5 +33,9 @@ def downward(channels: int, widest: int, side: int, outputs: int, *, batch_norm:
     """From an image to a vector."""
     layers: list[nn.Module] = []
     for narrow, wide in itertools.pairwise([channels, *reversed(widths(widest, 4, side // 2))]):
-        layers += [nn.Conv2d(narrow, wide, 4, 2, 1), *([nn.BatchNorm2d(wide)] if batch_norm and layers else []), leaky()]
+        layers += [
+            nn.Conv2d(narrow, wide, 4, 2, 1),
+            *([nn.BatchNorm2d(wide)] if batch_norm and layers else []),
+            leaky(),
+        ]
     return nn.Sequential(*layers, nn.Flatten(), nn.Linear(widest * 16, outputs))

@@ -5,21 +5,21 @@ import pandas as pd
 
 from synthtrial.core.design import Design
 from synthtrial.core.errors import UserError
-from synthtrial.gen.params import Drawing
+from synthtrial.gen.params import Seeding
 
 
-def seed_set(design: Design, run: int, drawing: Drawing) -> pd.DataFrame:
+def seed_set(design: Design, run: int, seeding: Seeding) -> pd.DataFrame:
     """The first `seed_size` images of each class."""
-    offered = design.part(run, *(["train"] if drawing.seed_from == "train" else ["val", "train"]))
-    if drawing.seed_size == "all":
+    offered = design.part(run, *(["train"] if seeding.seed_from == "train" else ["val", "train"]))
+    if seeding.seed_size == "all":
         return offered
     sizes = offered["label"].value_counts()
-    if sizes.min() < drawing.seed_size:
+    if sizes.min() < seeding.seed_size:
         raise UserError(
-            f"gen.seed_size is {drawing.seed_size}, but run {run} has only {sizes.min()} images of class "
+            f"gen.seed_size is {seeding.seed_size}, but run {run} has only {sizes.min()} images of class "
             f"'{design.classes[int(sizes.idxmin())]}' to draw it from. Set it to {sizes.min()} or less, or to all."
         )
-    return offered.groupby("label").head(drawing.seed_size)
+    return offered.groupby("label").head(seeding.seed_size)
 
 
 def held_out(design: Design, run: int, seeds: pd.DataFrame) -> pd.DataFrame:

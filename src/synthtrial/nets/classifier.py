@@ -1,6 +1,7 @@
 """A backbone with a linear head, and its file."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor, nn
 
 from synthtrial.compute.rows import Rows
 from synthtrial.nets.backbones import Backbone
-from synthtrial.nets.inference import apply, load_encoder
+from synthtrial.nets.inference import apply
 from synthtrial.nets.loop import place
 from synthtrial.nets.params import Encoder
 from synthtrial.nets.weights import load_weights, save_weights
@@ -46,21 +47,22 @@ class Classifier(nn.Module):
         save_weights(path, self.state_dict(), description)
 
     @classmethod
-    def load(cls, path: Path, *, on_features: bool = False) -> tuple["Classifier", Encoder]:
-        """A classifier of images or, for a frozen backbone's head, of stored features if asked."""
+    def load(cls, path: Path) -> tuple["Classifier", dict[str, Any]]:
+        """A classifier of images or, if only a head was saved, of features; and the file's description."""
         state, description = load_weights(path)
-        encoder = Encoder(backbone=description["backbone"], size=description["size"])
-        whole = any(key.startswith("backbone.") for key in state)
-        backbone = Backbone(encoder.backbone, description["size"], pretrained=False) if whole else None
+        whole = cls.has_backbone(state)
+        backbone = Backbone(description["backbone"], description["size"], pretrained=False) if whole else None
         classifier = cls(backbone, state["head.weight"].shape[1], description["parents"])
         classifier.load_state_dict(state)
-        if not whole and not on_features:
-            classifier.backbone = load_encoder(encoder, description["size"])
-        return classifier.eval(), encoder
+        return classifier.eval(), description
+
+    @staticmethod
+    def has_backbone(state: dict[str, Tensor]) -> bool:
+        return any(key.startswith("backbone.") for key in state)
 
 
 def predict(out: Path, weights: Path, inputs: Rows, subclasses: bool) -> None:
     """A job: `probabilities.npy`, for images or a frozen backbone's features."""
-    classifier, _ = Classifier.load(weights, on_features=len(inputs.shape) == 2)
+    classifier, _ = Classifier.load(weights)
     ask = classifier.subclass_probabilities if subclasses else classifier.probabilities
     np.save(out / "probabilities.npy", ask(inputs, counted=True))

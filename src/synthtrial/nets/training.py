@@ -49,7 +49,9 @@ class View:
 
 def fit_all(title: str, trainings: Sequence[Training]) -> list[Fitted]:
     encoders = [sized(job.model, job.lesson.real.views[0].shape[1]) for job in trainings]
-    wanted = [_views(job, encoder) if job.model.frozen else {} for job, encoder in zip(trainings, encoders, strict=True)]
+    wanted = [
+        _views(job, encoder) if job.model.frozen else {} for job, encoder in zip(trainings, encoders, strict=True)
+    ]
     features = iter(features_of([view for parts in wanted for views in parts.values() for view in views]))
     jobs = []
     for job, encoder, parts in zip(trainings, encoders, wanted, strict=True):
@@ -59,7 +61,9 @@ def fit_all(title: str, trainings: Sequence[Training]) -> list[Fitted]:
         }
         lesson = replace(job.lesson, **swapped)  # type: ignore[arg-type]
         recipe = job.model.adapt(job.recipe)
-        jobs.append(Job(job.name, fit_classifier, (encoder, recipe, lesson), job.seed, recipe.head_steps + recipe.steps))
+        jobs.append(
+            Job(job.name, fit_classifier, (encoder, recipe, lesson), job.seed, recipe.head_steps + recipe.steps)
+        )
     return [
         Fitted(folder / "weights.safetensors", encoder if job.model.frozen else None)
         for folder, job, encoder in zip(run_jobs(title, jobs), trainings, encoders, strict=True)

@@ -12,11 +12,11 @@ from torch import Tensor
 from synthtrial.core.errors import UserError
 
 
-def save_weights(path: Path, state: dict[str, Tensor], description: dict[str, Any]) -> None:
-    """Matrices are stored in half precision, which halves a study's size and is finer than bfloat16 inference."""
+def save_weights(path: Path, state: dict[str, Tensor], description: dict[str, Any], *, halve: bool = True) -> None:
+    """Large matrices are stored in half precision, which is finer than the bfloat16 that they were trained in."""
 
     def stored(tensor: Tensor) -> Tensor:
-        halved = tensor.ndim > 1 and tensor.dtype == torch.float32 and tensor.numel() > 4096
+        halved = halve and tensor.ndim > 1 and tensor.dtype == torch.float32 and tensor.numel() > 4096
         return tensor.detach().to("cpu", torch.float16 if halved else tensor.dtype, copy=True).contiguous()
 
     path.parent.mkdir(parents=True, exist_ok=True)

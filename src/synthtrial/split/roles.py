@@ -30,7 +30,9 @@ def split(manifest: pd.DataFrame, taught: list[int], params: SplitParams, runs: 
     _check_classes(images, external)
     notes = []
     if leaked := manifest["leaked"].sum():
-        notes.append(f"{leaked} images share a patient or a copy with a later part of the given split and are left out.")
+        notes.append(
+            f"{leaked} images share a patient or a copy with a later part of the given split and are left out."
+        )
     testable = ~images["group"].isin(manifest.loc[taught, "group"])
     scheme, tests = _tests(images, testable, params, runs, seed, notes)
     parts = []
@@ -66,7 +68,9 @@ def _tests(
     if (images["given"] != "").any():
         notes.append("The given split has no test part, so all images are split anew.")
     if not testable.all():
-        notes.append(f"{(~testable).sum()} images are of patients that the segmenter learned from, and are never tested.")
+        notes.append(
+            f"{(~testable).sum()} images are of patients that the segmenter learned from, and are never tested."
+        )
     if params.hold_out:
         return "held_out", _one_value_at_a_time(images, params, runs)
     count = params.folds if params.folds != "auto" else runs if runs in (3, 4) else 5
@@ -142,6 +146,8 @@ def _check_run(run: int, roles: dict[str, pd.DataFrame], classes: set[str], note
         )
     for role, name in (("val", "validation"), ("test", "test")):
         if roles[role].empty:
-            raise UserError(f"Run {run} has no {name} images: there are too few patients. Add some, or use fewer folds.")
+            raise UserError(
+                f"Run {run} has no {name} images: there are too few patients. Add some, or use fewer folds."
+            )
         if absent := sorted(classes - set(roles[role]["label"])):
             notes.append(f"Run {run} has no {name} images of {', '.join(absent)}.")

@@ -9,7 +9,7 @@ from synthtrial.split.roles import Split
 
 
 def write_split(result: Split, manifest: pd.DataFrame, out: Path) -> None:
-    """Write `roles.parquet` (see `core.design`), `classes.json`, `test_labels.parquet` and `summary.json`."""
+    """Write `roles.parquet` (see `core.design`), `test_labels.parquet`, and the classes, columns and summary."""
     roles = result.roles
     if (roles.groupby(["run", "group"])["role"].agg(lambda own: len(set(own) - {"external"})) > 1).any():
         raise AssertionError("A group is on two sides of a split.")
@@ -24,13 +24,13 @@ def write_split(result: Split, manifest: pd.DataFrame, out: Path) -> None:
     tested = manifest[manifest["image"].isin(roles.loc[sealed, "image"])]
     tested[["image", "label", "group", *extras]].to_parquet(out / "test_labels.parquet", index=False)
     write_json(out / "classes.json", classes)
+    write_json(out / "columns.json", [name.removeprefix("meta_") for name in extras])
     counts = roles.groupby(["run", "role", "label"]).agg(images=("image", "size"), groups=("group", "nunique"))
     summary = {
         "scheme": result.scheme,
         "images": len(manifest),
         "unused": (len(manifest) - roles.groupby("run").size()).tolist(),
         "counts": counts.reset_index().to_dict("records"),
-        "columns": [name.removeprefix("meta_") for name in extras],
         "notes": result.notes,
     }
     write_json(out / "summary.json", summary)

@@ -1,0 +1,256 @@
+# A stage's params and deps are exactly what it reads, code included (tests/promises/test_dependencies.py).
+# Two kinds of entry stand for something else: inputs/* link to the files that parameters name, and a `passed` file
+# never changes and only makes a check run first.
+stages:
+  check_params:
+    cmd: python -m stages.check_params
+    params:
+      - params.yaml:
+    deps:
+      - stages/check_params.py
+      - src/synthtrial/study
+      - src/synthtrial/core
+      - src/synthtrial/compute
+      - src/synthtrial/nets
+      - src/synthtrial/data
+      - src/synthtrial/crop/params.py
+      - src/synthtrial/split/params.py
+      - src/synthtrial/decompose/params.py
+      - src/synthtrial/gen
+      - src/synthtrial/verify/params.py
+      - src/synthtrial/train/params.py
+      - src/synthtrial/select/params.py
+      - src/synthtrial/stats/params.py
+    outs:
+      - data/check_params/params.json
+      # Persisting keeps DVC from restoring this stage from its run cache, which would not renew the links.
+      - data/check_params/passed:
+          persist: true
+
+  fetch:
+    cmd: python -m stages.fetch
+    params: [data]
+    deps:
+      - data/check_params/passed
+      - inputs/data.source
+      - inputs/data.labels
+      - inputs/data.images
+      - inputs/data.external
+      - inputs/data.masks
+      - inputs/data.exclude
+      - stages/fetch.py
+      - src/synthtrial/data
+      - src/synthtrial/core
+    outs:
+      - data/fetch
+      - metrics/audit.json:
+          cache: false
+
+  crop:
+    cmd: python -m stages.crop
+    params: [crop, seed]
+    deps:
+      - data/fetch
+      - inputs/crop.segmenter
+      - stages/crop.py
+      - src/synthtrial/crop
+      - src/synthtrial/nets
+      - src/synthtrial/compute
+      - src/synthtrial/core
+    outs: [data/crop]
+
+  split:
+    cmd: python -m stages.split
+    params: [split, runs, seed]
+    deps:
+      - data/fetch/manifest.parquet
+      - data/crop/taught.json
+      - stages/split.py
+      - src/synthtrial/split
+      - src/synthtrial/core
+    outs: [data/split]
+
+  check_design:
+    cmd: python -m stages.check_design
+    params: [gen.seed_size, gen.seed_from, stats]
+    deps:
+      - data/split/roles.parquet
+      - data/split/classes.json
+      - data/split/columns.json
+      - stages/check_design.py
+      - src/synthtrial/gen/params.py
+      - src/synthtrial/gen/quota.py
+      - src/synthtrial/nets/params.py
+      - src/synthtrial/stats/params.py
+      - src/synthtrial/core
+    outs: [data/check_design]
+
+  decompose:
+    cmd: python -m stages.decompose
+    params: [decompose, seed]
+    deps:
+      - data/check_design/passed
+      - data/crop/images.npy
+      - data/split/roles.parquet
+      - data/split/classes.json
+      - stages/decompose.py
+      - src/synthtrial/decompose
+      - src/synthtrial/nets
+      - src/synthtrial/compute
+      - src/synthtrial/core
+    outs: [data/decompose]
+
+  generate:
+    foreach: ${gen.generators}
+    do:
+      cmd: python -m stages.generate ${key}
+      params:
+        - gen.generators.${key}
+        - gen.seed_size
+        - gen.seed_from
+        - gen.count
+        - gen.draws
+        - gen.encoder
+        - seed
+      deps:
+        - data/crop/images.npy
+        - data/split/roles.parquet
+        - data/split/classes.json
+        - data/decompose/subclasses.parquet
+        - inputs/gen.${key}
+        - stages/generate.py
+        - src/synthtrial/gen
+        - src/synthtrial/data
+        - src/synthtrial/fidelity
+        - src/synthtrial/nets
+        - src/synthtrial/compute
+        - src/synthtrial/core
+      outs:
+        - data/generate/${key}
+
+  verify:
+    foreach: ${gen.generators}
+    do:
+      cmd: python -m stages.verify ${key}
+      params: [verify, seed]
+      deps:
+        - data/crop/images.npy
+        - data/split/roles.parquet
+        - data/split/classes.json
+        - data/decompose/subclasses.parquet
+        - data/generate/${key}
+        - stages/verify.py
+        - src/synthtrial/verify
+        - src/synthtrial/quality
+        - src/synthtrial/fidelity
+        - src/synthtrial/nets
+        - src/synthtrial/compute
+        - src/synthtrial/core
+      outs:
+        - data/verify/${key}
+
+  train_real:
+    cmd: python -m stages.train_real
+    params: [train.models, train.augment, train.recipe, train.real_arms, seed]
+    deps:
+      - data/crop/images.npy
+      - data/split/roles.parquet
+      - data/split/classes.json
+      - data/decompose/subclasses.parquet
+      - stages/train_real.py
+      - src/synthtrial/train
+      - src/synthtrial/nets
+      - src/synthtrial/compute
+      - src/synthtrial/core
+    outs: [data/train/real]
+
+  train_pool:
+    cmd: python -m stages.train_pool
+    params: [train.pool, train.recipe, seed]
+    deps:
+      - data/check_design/passed
+      - data/crop/images.npy
+      - data/split/roles.parquet
+      - data/split/classes.json
+      - stages/train_pool.py
+      - src/synthtrial/train
+      - src/synthtrial/nets
+      - src/synthtrial/compute
+      - src/synthtrial/core
+    outs: [data/train/pool]
+
+  train:
+    foreach: ${gen.generators}
+    do:
+      cmd: python -m stages.train ${key}
+      params: [train.models, train.augment, train.recipe, train.synthetic_share, train.synthetic_arms, seed]
+      deps:
+        - data/crop/images.npy
+        - data/split/roles.parquet
+        - data/split/classes.json
+        - data/decompose/subclasses.parquet
+        - data/generate/${key}/images.npy
+        - data/generate/${key}/summary.json
+        - data/verify/${key}/verified.parquet
+        - stages/train.py
+        - src/synthtrial/train
+        - src/synthtrial/nets
+        - src/synthtrial/compute
+        - src/synthtrial/core
+      outs:
+        - data/train/synthetic/${key}
+
+  select:
+    cmd: python -m stages.select
+    params: [select, gen.generators, seed]
+    deps:
+      - data/crop/images.npy
+      - data/split/roles.parquet
+      - data/split/classes.json
+      - data/generate
+      - data/verify
+      - data/train
+      - stages/select.py
+      - src/synthtrial/select
+      - src/synthtrial/nets
+      - src/synthtrial/compute
+      - src/synthtrial/core
+    outs: [data/select]
+
+  stat_test:
+    cmd: python -m stages.stat_test
+    params: [stats]
+    deps:
+      - data/select/predictions.parquet
+      - data/select/comparisons.json
+      - data/split/test_labels.parquet
+      - stages/stat_test.py
+      - src/synthtrial/stats
+      - src/synthtrial/core
+    outs:
+      - data/stats
+      - metrics/plots:
+          cache: false
+    metrics:
+      - metrics/verdict.json:
+          cache: false
+
+  ship:
+    cmd: python -m stages.ship
+    params: [crop, data.size, data.fit]
+    deps:
+      - data/fetch/audit.json
+      - data/crop
+      - data/split/classes.json
+      - data/split/summary.json
+      - data/train
+      - data/select
+      - metrics/verdict.json
+      - stages/ship.py
+      - src/synthtrial/model
+      - src/synthtrial/data/params.py
+      - src/synthtrial/crop
+      - src/synthtrial/nets
+      - src/synthtrial/compute
+      - src/synthtrial/core
+    outs: [models/best]

@@ -1,0 +1,19 @@
+"""The commands, in the order in which a study needs them."""
+
+import typer
+
+from synthtrial.cli.check import check
+from synthtrial.cli.compare import compare
+from synthtrial.cli.predict import predict
+from synthtrial.cli.quality import quality
+from synthtrial.cli.study import init, upgrade
+from synthtrial.core.errors import friendly
+
+app = typer.Typer(
+    help="Will synthetic images give you a better classifier? A controlled trial on your own data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they print local variables, which can hold patient details
+)
+for command in (check, init, predict, compare, quality, upgrade):
+    app.command()(friendly(command))  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""Selectors that pick a pool member for each image, and the choice of the best system."""

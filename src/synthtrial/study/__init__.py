@@ -1,0 +1,1 @@
+"""A study as a whole: its parameters, its folder, and the presets that `synthtrial init` offers."""

@@ -1,0 +1,49 @@
+"""Letting DVC watch the files that parameters name.
+
+`dvc.yaml` cannot depend on a parameter that is sometimes a path, sometimes a URL and sometimes null. So each such
+parameter has an entry under `inputs/`: a link to its file or folder, or else an empty file. Stages depend on those.
+"""
+
+import os
+from pathlib import Path
+
+from synthtrial.core.errors import UserError
+from synthtrial.data.params import local_inputs
+from synthtrial.gen.outside import source_of
+from synthtrial.study.params import Params
+
+OUTPUTS = ("data", "models", "report", "metrics", "inputs", "src", "stages")
+
+
+def watched(params: Params, study: Path) -> dict[str, Path | None]:
+    """Each entry's name and target, checked to exist and to lie clear of what the study writes."""
+    weights = params.crop.segmenter.weights
+    targets = {f"data.{name}": path for name, path in local_inputs(params.data).items()}
+    targets["crop.segmenter"] = Path(weights).expanduser() if weights else None
+    targets |= {f"gen.{name}": source_of(options) for name, options in params.gen.generators.items()}
+    for name, target in targets.items():
+        if target is None:
+            continue
+        place = (study / target).resolve()
+        if not place.exists():
+            raise UserError(f"{target} does not exist. It is named under '{name}' in params.yaml.")
+        if study.resolve().is_relative_to(place):
+            raise UserError(
+                f"The study lies inside its input {target}, which it would change. Put it beside that folder."
+            )
+        if clash := [own for own in OUTPUTS if place.is_relative_to(study.resolve() / own)]:
+            raise UserError(f"{target} lies in the study's own folder {clash[0]}/, which is overwritten. Move it out.")
+    return targets
+
+
+def link_inputs(params: Params, study: Path) -> None:
+    targets, folder = watched(params, study), study / "inputs"
+    folder.mkdir(exist_ok=True)
+    for entry in folder.iterdir():
+        if entry.is_symlink() or (entry.is_file() and not entry.stat().st_size):
+            entry.unlink()
+    for name, target in targets.items():
+        if target is None:
+            (folder / name).touch()
+        else:
+            (folder / name).symlink_to(os.pardir / target)  # an absolute target stays absolute

@@ -1,0 +1,87 @@
+"""The whole of `params.yaml`."""
+
+from collections.abc import Iterator
+from typing import Self
+
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, model_validator
+
+from synthtrial.core.errors import UserError
+from synthtrial.core.params import Name, Section
+from synthtrial.crop.params import CropParams
+from synthtrial.data.params import DataParams
+from synthtrial.decompose.params import DecomposeParams
+from synthtrial.gen.params import Drawing
+from synthtrial.gen.registry import AnyOptions
+from synthtrial.nets.backbones import check_name
+from synthtrial.select.params import SelectParams
+from synthtrial.split.params import SplitParams
+from synthtrial.stats.params import StatsParams
+from synthtrial.train.params import TrainParams
+from synthtrial.verify.params import VerifyParams
+
+ARM_WORDS = {"real", "aug", "sub", "class_weights", "oversampling", "downsampling", "tuned_threshold"}
+
+
+class GenParams(Drawing):
+    generators: dict[Name, AnyOptions] = Field(
+        {"dcgan": {"method": "dcgan"}},  # type: ignore[dict-item]
+        min_length=1,
+        validate_default=True,
+        description="the generators on trial, each under a name of your choice",
+    )
+
+
+class Params(Section):
+    runs: PositiveInt = Field(5, description="repeats of the study, each with its own split, generators and models")
+    seed: NonNegativeInt = Field(0, description="every random choice derives from this")
+    data: DataParams = Field(DataParams(), description="where the images are, and how to read them")
+    crop: CropParams = Field(CropParams(), description="the region of interest")
+    split: SplitParams = Field(SplitParams(), description="training, validation and test images, by patient")
+    decompose: DecomposeParams = Field(DecomposeParams(), description="subclasses")
+    gen: GenParams = Field(GenParams(), description="synthetic images")
+    verify: VerifyParams = Field(VerifyParams(), description="accepting and measuring synthetic images")
+    train: TrainParams = Field(TrainParams(), description="the arms and the pool")
+    select: SelectParams = Field(SelectParams(), description="picking a pool member for each image")
+    stats: StatsParams = Field(StatsParams(), description="the verdict; fix these before the first run")
+
+    @model_validator(mode="after")
+    def _sections_agree(self) -> Self:
+        if taken := sorted(self.gen.generators.keys() & ARM_WORDS):
+            raise ValueError(f"gen.generators.{taken[0]} would be confused with an arm: rename it")
+        if self.crop.size > self.data.size and self.crop.method != "segment":
+            raise ValueError(f"crop.size ({self.crop.size}) is above data.size ({self.data.size}): raise data.size")
+        if self.crop.segmenter.weights and self.crop.method != "segment":
+            raise ValueError("crop.segmenter.weights is set, so set crop.method to segment")
+        if self.train.synthetic_arms and self.gen.seed_from == "validation":
+            raise ValueError(
+                "with gen.seed_from: validation no arm has synthetic images, so empty train.synthetic_arms"
+            )
+        if not self._kinds() & set(self.stats.family):
+            raise ValueError(f"stats.family names no comparison that this study makes: use {sorted(self._kinds())}")
+        for key, name in _backbones(self):
+            try:
+                check_name(name)
+            except UserError as error:
+                raise ValueError(f"{key}: {error}") from None
+        return self
+
+    def _kinds(self) -> set[str]:
+        for_arms, train = self.gen.seed_from == "train", self.train
+        selects = bool(self.select.selectors) and len(train.models) + len(train.pool) > 1
+        made = {
+            "augmented": for_arms and train.augment != "without",
+            "unaugmented": for_arms and train.augment != "with",
+            "extra": bool(train.real_arms or train.synthetic_arms),
+            "decomposition": self.decompose.subclasses > 1,
+            "selection": selects,
+            "selector": selects,
+        }
+        return {kind for kind, present in made.items() if present}
+
+
+def _backbones(value: BaseModel | dict[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, item in dict(value).items():
+        if key == "backbone" and isinstance(item, str):
+            yield prefix + key, item
+        elif isinstance(item, BaseModel | dict) and key != "data":
+            yield from _backbones(item, f"{prefix}{key}.")

@@ -1,0 +1,71 @@
+"""Choosing a new study's parameters: defaults, then what suits the data and the machine, then a named study."""
+
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from synthtrial.core import params as files
+from synthtrial.core.errors import UserError, nearest
+from synthtrial.data.survey import Survey
+from synthtrial.study.params import Params
+
+FOLDER = Path(__file__).with_name("studies")
+Tree = dict[str, Any]
+
+
+def load_study(name: str) -> Tree:
+    """A file with the keys title, params, and optionally paper (what differs at the paper's size) and data
+    (what differs on a public set, by its name). In them, the value `drop` removes a key."""
+    known = sorted(path.stem for path in FOLDER.glob("*.yaml"))
+    if name not in known:
+        raise UserError(f"There is no study '{name}'; did you mean '{nearest(name, known)}'? All: {', '.join(known)}.")
+    return files.load(FOLDER / f"{name}.yaml")
+
+
+def choose(study: Tree | None, seen: Survey | None, *, paper: bool, gpu: bool) -> Params:
+    if paper and "paper" not in (study or {}):
+        raise UserError("--paper needs a study that follows a paper. See docs/studies.md.")
+    layers: list[Tree] = []
+    if seen:
+        layers.append(_for_masks(seen))
+    if study is None:
+        layers.append(_for_budget(seen, gpu) if seen else {})
+    else:
+        for size in [study, *([study["paper"]] if paper else [])]:
+            layers += [size["params"], size.get("data", {}).get(seen.public if seen else None, {})]
+    if seen:
+        layers.append({"data": seen.values})
+    return files.validate(reduce(_merge, layers, {}), Params)
+
+
+def _for_masks(seen: Survey) -> Tree:
+    """Masks say where to look, and a crop needs more pixels than the image that it is cut from would get."""
+    return (
+        {"data": {"size": min(512, max(seen.side, 64)), "fit": "pad"}, "crop": {"method": "segment"}}
+        if seen.has_masks
+        else {}
+    )
+
+
+def _for_budget(seen: Survey, gpu: bool) -> Tree:
+    side = min(224 if gpu else 96, max(64, seen.side))
+    batch = 32 if gpu else 16
+    four_epochs = round(4 * 0.65 * sum(seen.classes.values()) / batch, -1)
+    steps = int(min(max(four_epochs, 400), 2000) if gpu else min(max(four_epochs, 120), 400))
+    gan = {"size": 128 if side >= 128 else 64, "width": 512, "steps": 4000, "batch": 32} if gpu else {}
+    return {
+        "data": {} if seen.has_masks else {"size": side},
+        "crop": {"size": side},
+        "gen": {"generators": {"dcgan": {"method": "dcgan", **gan}}},
+        "train": {"recipe": {"steps": steps, "batch": batch}},
+    }
+
+
+def _merge(base: Tree, changes: Tree) -> Tree:
+    merged = dict(base)
+    for key, value in changes.items():
+        if value == "drop":
+            merged.pop(key, None)
+        else:
+            merged[key] = _merge(merged.get(key) or {}, value) if isinstance(value, dict) else value
+    return merged

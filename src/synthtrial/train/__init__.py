@@ -1,0 +1,1 @@
+"""The arms of the trial and the pool of classifiers."""

@@ -1,0 +1,61 @@
+"""The `train` section, in the parts that different stages depend on."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from synthtrial.core.params import Name, Section
+from synthtrial.nets.params import Model, Recipe
+
+RealArm = Literal["class_weights", "oversampling", "downsampling", "tuned_threshold"]
+SyntheticArm = Literal["synthetic_only", "unverified"]
+
+
+class Common(Section):
+    """What every arm shares."""
+
+    models: dict[Name, Model] = Field(
+        {"resnet18": Model()}, min_length=1, description="the models that every arm trains; an arm is their soft vote"
+    )
+    augment: Literal["both", "with", "without"] = Field(
+        "both", description="arms with classical augmentation, without it, or both"
+    )
+    recipe: Recipe = Field(Recipe(), description="how every model is trained")
+
+
+class RealArms(Common):
+    real_arms: list[RealArm] = Field(
+        [], description="further arms: class_weights, oversampling, downsampling, tuned_threshold"
+    )
+
+    @model_validator(mode="after")
+    def _each_arm_differs(self) -> Self:
+        if "oversampling" in self.real_arms and self.recipe.sampling == "balanced":
+            raise ValueError("balanced sampling already oversamples: set recipe.sampling to natural, or drop that arm")
+        return self
+
+
+class SyntheticArms(Common):
+    synthetic_share: Annotated[float, Field(gt=0, lt=1)] | Literal["pooled"] = Field(
+        0.25, description="share of a batch that is synthetic; pooled is their share of each class's images"
+    )
+    synthetic_arms: list[SyntheticArm] = Field([], description="further arms: synthetic_only, unverified")
+
+
+class Pool(Section):
+    recipe: Recipe = Common.model_fields["recipe"]  # type: ignore[assignment]
+    pool: dict[Name, Model] = Field(
+        {
+            "densenet121": Model(backbone="densenet121.tv_in1k", frozen=True),
+            "dinov2": Model(backbone="vit_small_patch14_dinov2.lvd142m", frozen=True, size=84),
+        },
+        description="further members, trained once a run on augmented real images",
+    )
+
+
+class TrainParams(SyntheticArms, RealArms, Pool):
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        if twice := sorted(self.models.keys() & self.pool.keys()):
+            raise ValueError(f"{twice} is in both models and pool: rename one")
+        return self

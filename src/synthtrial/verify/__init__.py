@@ -1,0 +1,1 @@
+"""A classifier trained on real images accepts or rejects synthetic ones."""

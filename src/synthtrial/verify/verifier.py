@@ -1,0 +1,87 @@
+"""Rejection sampling against a classifier of real images (iDeComp, sections 3.5 and 3.8).
+
+Candidates are looked at in the order in which they were drawn, until enough are accepted or none is left.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from synthtrial.compute.rows import Rows
+from synthtrial.core.design import Design
+from synthtrial.core.errors import UserError
+from synthtrial.core.seeds import seed_for
+from synthtrial.nets.fitting import Examples, Lesson
+from synthtrial.nets.training import Training, fit_all, predict_all
+from synthtrial.verify.params import VerifyParams
+
+
+def verify(
+    design: Design, images: Path, candidates: pd.DataFrame, drawn: Path, params: VerifyParams, seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The candidates with the new columns confidence, accepted and unverified, and a table of acceptance.
+
+    `unverified` marks the images that would be used with no verifier. The second table has a row for each run and
+    subclass: wanted, examined, accepted, threshold, and the verifier's real_accuracy and synthetic_accuracy.
+    """
+    judged = candidates.assign(confidence=np.nan, recognised=np.nan, threshold=0.0, real_accuracy=np.nan)
+    if params.threshold:
+        judged.update(_judge(design, images, candidates, drawn, params, seed))
+    passed = ~(judged["confidence"] < judged["threshold"])
+    passed_before = passed.groupby([judged["run"], judged["subclass"]]).cumsum() - passed
+    judged["examined"] = passed_before < judged["wanted"]
+    judged["accepted"] = judged["examined"] & passed
+    judged["unverified"] = judged["draw"] < judged["wanted"]
+    acceptance = judged.groupby(["run", "subclass"], as_index=False).agg(
+        wanted=("wanted", "first"),
+        examined=("examined", "sum"),
+        accepted=("accepted", "sum"),
+        threshold=("threshold", "first"),
+        real_accuracy=("real_accuracy", "first"),
+        synthetic_accuracy=("recognised", "mean"),
+    )
+    return judged[[*candidates.columns, "confidence", "accepted", "unverified"]], acceptance
+
+
+def _judge(
+    design: Design, images: Path, candidates: pd.DataFrame, drawn: Path, params: VerifyParams, seed: int
+) -> pd.DataFrame:
+    trainings, judged, references = [], [], []
+    for run in design.runs:
+        own = candidates[candidates["run"] == run]
+        known = np.arange(len(design.parents)) if params.knows == "all" else np.unique(own["subclass"])
+        train, val, own = (_among(known, part) for part in (design.part(run, "train"), design.part(run, "val"), own))
+        if len(known) < 2 or val.empty:
+            raise UserError(f"Run {run} generates too few subclasses to tell apart. Set verify.knows to all.")
+        lesson = Lesson(
+            Examples.of(images, train, "output"), Examples.of(images, val, "output"), [*range(len(known))], True
+        )
+        trainings.append(
+            Training(f"verifier, run {run}", params.model, params.recipe, lesson, seed_for(seed, "verify", run))
+        )
+        judged.append(own)
+        # Confidence on training images is inflated, so they stand in only where validation has no image.
+        references.append(pd.concat([val, train[~train["output"].isin(val["output"])]]))
+    verifiers = fit_all("Verifiers", trainings)
+    on_real = predict_all("Thresholds", [(v, Rows.of(images, t)) for v, t in zip(verifiers, references, strict=True)])
+    on_drawn = predict_all("Verifying", [(v, Rows.of(drawn, t)) for v, t in zip(verifiers, judged, strict=True)])
+    results = []
+    for reference, real, own, synthetic in zip(references, on_real, judged, on_drawn, strict=True):
+        usual = _confidence(reference, real).groupby("output").mean()
+        threshold = params.threshold * own["output"].map(usual["confidence"])
+        accuracy = own["output"].map(usual["recognised"])
+        results.append(_confidence(own, synthetic).assign(threshold=threshold, real_accuracy=accuracy))
+    return pd.concat(results).drop(columns="output")
+
+
+def _among(known: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of known subclasses, with the verifier's output for each."""
+    kept = table[table["subclass"].isin(known)]
+    return kept.assign(output=np.searchsorted(known, kept["subclass"]))
+
+
+def _confidence(table: pd.DataFrame, probabilities: np.ndarray) -> pd.DataFrame:
+    output = table["output"].to_numpy()
+    columns = {"output": output, "confidence": probabilities[np.arange(len(table)), output].astype(float)}
+    return pd.DataFrame(columns | {"recognised": (probabilities.argmax(1) == output).astype(float)}, table.index)
