@@ -65,8 +65,8 @@ class Index:
     def _shortlist(self, grey: Tensor, allowed: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
         """Score every reference roughly, in one matrix product. Gives the best few: score, position and flip."""
         inner = SIDE - 2 * REACH
-        detail = _flips(_detail(grey, COARSE_BAND))[..., 1:, 1:]
-        shifted = detail.unfold(2, inner, REACH - 1).unfold(3, inner, REACH - 1)
+        detail = _flips(_detail(grey, COARSE_BAND))
+        shifted = detail.unfold(2, inner, 2).unfold(3, inner, 2)  # every second shift, zero among them
         views = _unit(shifted[..., ::COARSE_STRIDE, ::COARSE_STRIDE]).flatten(2, 3).flatten(-2)
         scores = (views @ self.coarse.flatten(1).T).amax(2)
         rough, position = scores.amax(1).masked_fill(~allowed, -torch.inf).topk(count)

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+
+from benchmarks import quality_speed
+from synthtrial.nets.inference import load_encoder
+from synthtrial.nets.params import Encoder
+from synthtrial.quality.figures import figures
+
+
+def test_figures_and_floors_equal_torch_fidelity_from_the_images_on():
+    backbone = load_encoder(Encoder(backbone="random:test_resnet"), 32)
+    synthetic, seen, unseen = quality_speed.three_sets(20, 2, 32)
+    synthetic.images[:14] //= 2  # so that precision and recall differ, and a swap of the two would show
+    ours = quality_speed.ours(backbone, synthetic, seen, unseen, 20)
+    theirs = quality_speed.theirs(quality_speed.plug_in(backbone), synthetic, seen, unseen, 20)
+    assert theirs[0]["precision"] < theirs[0]["recall"]
+    for row, expected in zip(ours, theirs, strict=True):
+        assert {key: row[key] for key in expected} == pytest.approx(expected, rel=1e-4)
+
+
+def test_density_coverage_and_diversity_by_hand():
+    # The real points' third neighbours lie at 3, 2, 2, 3 and 9. The others fall in 1, 4, 1, 0 and 0 of those balls.
+    real, other = np.outer([0, 1, 2, 3, 10], [1.0, 0]), np.outer([-2, 0.5, -1.5, 30, 32], [1.0, 0])
+    found = figures(real, other, None)
+    assert found["density"] == pytest.approx((1 + 4 + 1) / (3 * 5))
+    assert found["coverage"] == 4 / 5
+    assert found["precision"] == pytest.approx(3 / 5)
+    assert found["diversity"] == pytest.approx((0.5 + 2 + 0.5 + 2 + 2) / 5)
+    assert np.isnan(found["is"])
