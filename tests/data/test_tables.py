@@ -93,6 +93,7 @@ def test_tables_named_after_splits_are_read_together(fetched):
         (CLEAN.replace("test", "fold 3"), "row 5, has the split 'fold 3'"),
         (CLEAN.replace("malignant", "#N/A"), "no class: img/003.png"),
         (CLEAN.replace("malignant", "malignant, grade 2"), "row 4, has more cells"),
+        (CLEAN.replace(",61", ',"61'), "row 4, opens a quote"),
         (CLEAN + "img/001.png,malignant,007,train", "both 'benign' and 'malignant'"),
         (CLEAN.replace("001", "8").replace("002", "9"), r"(?s)img/8.png: the file is missing.*img/9.png"),
         (CLEAN.replace("img/001", "other/001"), "other/001.png: the file is missing"),

@@ -23,11 +23,12 @@ _FREQUENCY = np.hypot(*np.indices((THUMBNAIL, THUMBNAIL))).astype(np.float32)
 """Half-cycles across the picture, for each cosine coefficient."""
 _LAYOUT = (_FREQUENCY > 0) & (_FREQUENCY <= 4.5)
 _LAYOUT_AGREES = 0.99
-_NEIGHBOURS = 8
+_AXES, _NEIGHBOURS, _ALWAYS_TRIED = 8, 8, 2
 _CERTAIN, _POSSIBLE, _RATIO = 0.98, 0.85, 0.2
+"""Between the two agreements, a copy may lack this share of the agreement that look-alikes lack."""
 _NOISE = 1.0
 """Grey levels of detail that saving again may add or remove."""
-_CHUNK = 256
+_CHUNK = 32  # thumbnails at a time: few enough to stay in the processor's cache
 
 
 def find_copies(pictures: Sequence[Picture]) -> tuple[Pairs, Pairs]:
@@ -42,19 +43,40 @@ def _near(pictures: list[Picture]) -> Pairs:
     places, layouts = _layouts(pictures)
     if len(places) < 2:
         return np.empty((0, 2), np.intp)
-    tree, wanted = KDTree(layouts), min(_NEIGHBOURS + 1, len(places))
-    found = tree.query(layouts, wanted, distance_upper_bound=np.sqrt(2 * (1 - _LAYOUT_AGREES)), workers=-1)[1]
-    one, rank = np.nonzero((found < len(places)) & (found != np.arange(len(places))[:, None]))
-    pairs = np.unique(np.sort(np.stack([one, found[one, rank]], axis=1), axis=1), axis=0)
-    scores = _agreement(pictures, places[pairs])
+    alike, close = _look_alikes(layouts)
+    alike = places[alike]
 
-    usual = np.zeros(len(places))
-    if len(doubtful := np.unique(pairs[(scores >= _POSSIBLE) & (scores < _CERTAIN)])):
-        alike = tree.query(layouts[doubtful], wanted, workers=-1)[1][:, 1:]
-        compared = np.stack([doubtful.repeat(wanted - 1), alike.ravel()], axis=1)
-        usual[doubtful] = np.median(_agreement(pictures, places[compared]).reshape(alike.shape), axis=1)
-    needed = np.clip(1 - _RATIO * (1 - usual[pairs].max(axis=1)), _POSSIBLE, _CERTAIN)
-    return places[pairs[scores >= needed]]
+    def compare(rows: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+        return _agreement(pictures, np.stack([places[rows], alike[rows, ranks]], axis=1))
+
+    # A copy is among an image's very nearest, so farther ones are tried only while the nearer could be copies.
+    scores = np.zeros(alike.shape)
+    for rank in range(alike.shape[1]):
+        rows = np.flatnonzero(close[:, rank] & (rank < _ALWAYS_TRIED or scores[:, rank - 1] >= _POSSIBLE))
+        scores[rows, rank] = compare(rows, np.full(len(rows), rank))
+
+    doubtful = np.flatnonzero(((scores >= _POSSIBLE) & (scores < _CERTAIN)).any(axis=1))
+    row, ranks = np.nonzero(scores[doubtful] == 0)
+    others = scores[doubtful]
+    others[row, ranks] = compare(doubtful[row], ranks)
+    usual = np.zeros(len(pictures))
+    usual[places[doubtful]] = np.median(others, axis=1)
+    needed = np.clip(1 - _RATIO * (1 - np.maximum(usual[places, None], usual[alike])), _POSSIBLE, _CERTAIN)
+    rows, ranks = np.nonzero(scores >= needed)
+    return np.stack([places[rows], alike[rows, ranks]], axis=1)
+
+
+def _look_alikes(layouts: np.ndarray) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """For each layout, the most similar others in order, and whether each is close enough to be a copy.
+
+    A k-d tree is only fast in few dimensions, so it searches the principal axes and all of them rank what it finds.
+    """
+    points = layouts @ np.linalg.eigh(np.cov(layouts.T))[1][:, -_AXES:]
+    found = KDTree(points).query(points, min(2 * _NEIGHBOURS + 1, len(points)), workers=-1)[1]
+    similarity = np.column_stack([(layouts * layouts[column]).sum(axis=1) for column in found.T])
+    similarity[found == np.arange(len(found))[:, None]] = -np.inf
+    best = np.argsort(-similarity, axis=1, kind="stable")[:, : min(_NEIGHBOURS, len(found) - 1)]
+    return np.take_along_axis(found, best, 1), np.take_along_axis(similarity, best, 1) >= _LAYOUT_AGREES
 
 
 def _cosines(pictures: Sequence[Picture]) -> NDArray[np.float32]:
@@ -67,8 +89,7 @@ def _layouts(pictures: list[Picture]) -> tuple[NDArray[np.intp], np.ndarray]:
     layouts = np.concatenate([cosines[:, _LAYOUT] * _FREQUENCY[_LAYOUT] for cosines in chunks])
     lengths = np.linalg.norm(layouts, axis=1)
     places = np.flatnonzero(lengths > 1)
-    points = layouts[places] / lengths[places, None]
-    return places, points @ np.linalg.eigh(points.T @ points)[1]  # along its principal axes, a tree prunes best
+    return places, layouts[places] / lengths[places, None]
 
 
 def _agreement(pictures: list[Picture], pairs: Pairs) -> np.ndarray:

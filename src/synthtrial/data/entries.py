@@ -24,6 +24,8 @@ class Entry:
     given: str = ""
     masks: tuple[Pixels, ...] = ()
     meta: dict[str, str] = field(default_factory=dict)
+    row: str = ""
+    """Where a table lists it, for messages."""
 
 
 @dataclass
@@ -49,7 +51,7 @@ class Listing:
 
 def tidy(text: str) -> str:
     """Text without the differences that nobody sees: stray spaces, zero-width marks, decomposed accents."""
-    return " ".join(re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFC", text)).split())
+    return " ".join(re.sub("[\0\u200b\ufeff]|\x1b\\[[0-9;]*m", "", unicodedata.normalize("NFC", text)).split())
 
 
 def spelling(text: str) -> str:

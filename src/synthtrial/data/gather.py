@@ -37,6 +37,8 @@ def gather(params: DataParams, downloads: Path, remarks: Remarks) -> Gathered:
     if params.exclude:
         own, external, mask_set = choose.without_excluded(Path(params.exclude).expanduser(), own, external, mask_set)
     excluded = found - len(own) - len(external)
+    if params.exclude and not excluded:
+        remarks.notes.append("The list in data.exclude names none of the study's images.")
 
     _settle_split(own, params, remarks)
     for entry in external:

@@ -25,7 +25,6 @@ def read_rows(tables: list[Table], finder: Finder, remarks: Remarks, *, keep_spl
             " Name one file, with one such sheet, in data.labels (--labels for `synthtrial check`)."
         )
     entries: dict[str, Entry] = {}
-    places: dict[str, str] = {}
     repeats = []
     for table, split in zip(tables, splits, strict=True):
         if not table.rows:
@@ -37,10 +36,9 @@ def read_rows(tables: list[Table], finder: Finder, remarks: Remarks, *, keep_spl
             entry.given = (_given(table.cell(line, "split"), place) or split) if keep_split else ""
             entry.meta = {name: tidy(row[column]) for column, name in meta.items()}
             if (first := entries.setdefault(entry.origin, entry)) is not entry:
-                _require_same(first, entry, f"{places[entry.origin]} and {place}")
+                _require_same(first, entry)
                 first.masks += tuple(mask for mask in entry.masks if mask not in first.masks)
                 repeats.append(entry.origin)
-            places.setdefault(entry.origin, place)
         used = ", ".join(f"{role} from '{table.header[column]}'" for role, column in table.columns.items())
         remarks.notes.append(f"Read {table.name}: {used}.")
     if repeats:
@@ -51,7 +49,7 @@ def read_rows(tables: list[Table], finder: Finder, remarks: Remarks, *, keep_spl
 def _entry(table: Table, line: int, finder: Finder, place: str) -> Entry:
     if not (written := table.cell(line, "path")):
         raise UserError(f"{place}, names no image. Fill in '{table.header[table.columns['path']]}' or delete the row.")
-    entry = Entry(*finder.find(written, table.path))
+    entry = Entry(*finder.find(written, table.path), row=place)
     label = table.cell(line, "label")
     entry.label, entry.patient = label if label == "-" else _value(label), _value(table.cell(line, "patient"))
     if _value(mask := table.cell(line, "mask")):
@@ -70,10 +68,12 @@ def _given(cell: str, place: str) -> str:
     return split
 
 
-def _require_same(first: Entry, again: Entry, places: str) -> None:
+def _require_same(first: Entry, again: Entry) -> None:
     for what in ("label", "patient", "given"):
         if spelling(one := getattr(first, what)) != spelling(other := getattr(again, what)):
-            raise UserError(f"{places} list {first.origin} as both '{one}' and '{other}'. Keep one row an image.")
+            raise UserError(
+                f"{first.row}, and {again.row}, list {first.origin} as both '{one}' and '{other}'. Keep one row."
+            )
 
 
 def _meta_names(table: Table) -> dict[int, str]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from synthtrial.core.errors import UserError
 from synthtrial.core.terminal import progress
-from synthtrial.data.decode import decode_mask, open_image, square, thumbnail, with_channels
+from synthtrial.data.decode import THUMBNAIL, decode_mask, open_image, square, thumbnail, with_channels
 from synthtrial.data.depth import Unreadable
 from synthtrial.data.entries import Entry
 from synthtrial.data.params import Fit
@@ -44,13 +44,18 @@ class Store:
 
     def add(self, entries: list[Entry], description: str) -> tuple[list[Picture], list[str]]:
         """The pictures in order, and a line for each entry that cannot be read."""
-        pictures, faults = [], []
+        pictures: list[Picture] = []
+        faults = []
+        # Left where the threads made them, the thumbnails fragment the heap and take ten times their size.
+        thumbnails = np.empty((len(entries), THUMBNAIL, THUMBNAIL), np.uint8)
         with progress() as bar:
             for result in bar.track(self._decode_all(entries), len(entries), description=description):
                 if isinstance(result, str):
                     faults.append(result)
                     continue
                 picture, pixels = result
+                thumbnails[len(pictures)] = picture.thumbnail
+                picture.thumbnail = thumbnails[len(pictures)]
                 picture.offset = self._spool.seek(0, os.SEEK_END)
                 self._spool.write(pixels)
                 pictures.append(picture)
@@ -85,7 +90,7 @@ class Store:
             opened = open_image(entry.pixels, self.side)
             masks = [decode_mask(mask, opened, self.side, self.fit) for mask in entry.masks]
         except Unreadable as error:
-            return f"{entry.origin}: {error}"
+            return f"{entry.origin}: {error}" + (f" ({entry.row})" if entry.row else "")
         values, small = square(opened, self.side, self.fit), thumbnail(opened)
         pixels = values.tobytes()
         digest = hashlib.sha256(pixels + small.tobytes()).digest()

@@ -39,6 +39,8 @@ USUAL_NAMES = {
 }
 """For each role, patterns for a column's name in lower case without spaces or punctuation, the likeliest first."""
 _HEADER_WITHIN = 30
+_BARE_SEPARATOR = re.compile(r"[,;|\t](?! )")
+"""A separator without the space that follows it in prose."""
 
 
 @dataclass(frozen=True)
@@ -152,6 +154,11 @@ def _table(path: Path, sheet: str, grid: list[list[str]], top: int, named: dict[
             raise UserError(
                 f"{path}, row {line}, has more cells than the header. Quote values that hold the separator."
             )
+        swallowed = (text for cell in row for text in cell.splitlines()[1:])
+        if path.suffix.lower() not in WORKBOOKS and any(
+            len(_BARE_SEPARATOR.findall(text)) >= len(header) / 2 for text in swallowed
+        ):
+            raise UserError(f"{path}, row {line}, opens a quote that runs over the rows below it. Close or remove it.")
         if any(cell.strip() for cell in row):
             rows[line] = [cell.strip() for cell in row[: len(header)]] + [""] * (len(header) - len(row))
     return Table(path, sheet, header, {role: places[0] for role, places in found.items()}, rows)
