@@ -38,7 +38,7 @@ class Segmenter(nn.Module):
         with weights_of(params.backbone):
             self.network = smp.DeepLabV3Plus(
                 f"tu-{name}",
-                encoder_weights="imagenet" if pretrained and name == params.backbone else None,
+                encoder_weights=(pretrained and name == params.backbone) or None,
                 decoder_channels=params.width,
                 decoder_atrous_rates=(1, 2, 4),  # the paper's rates are for feature maps far wider than these
             )

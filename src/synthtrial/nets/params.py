@@ -20,7 +20,7 @@ class Recipe(Section):
     lr: PositiveFloat | Literal["auto"] = Field(
         "auto", description="peak learning rate; auto is 1e-3 with batch norm and 1e-4 without"
     )
-    weight_decay: NonNegativeFloat = Field(0.05, description="AdamW's weight decay")
+    weight_decay: NonNegativeFloat = Field(0.05, description="weight decay of AdamW")
     label_smoothing: float = Field(0.1, ge=0, lt=1, description="share of each label spread over all classes")
     schedule: Literal["one_cycle", "plateau", "constant"] = Field(
         "one_cycle", description="one_cycle, constant, or plateau: a tenth of the rate when validation stalls"

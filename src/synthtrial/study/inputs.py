@@ -1,7 +1,7 @@
 """Letting DVC watch the files that parameters name.
 
 `dvc.yaml` cannot depend on a parameter that is sometimes a path, sometimes a URL and sometimes null. So each such
-parameter has an entry under `inputs/`: a link to its file or folder, or else an empty file. Stages depend on those.
+parameter has an entry under `inputs/`: a link to its file or folder, or else a fixed note. Stages depend on those.
 """
 
 import os
@@ -13,6 +13,7 @@ from synthtrial.gen.outside import source_of
 from synthtrial.study.params import Params
 
 OUTPUTS = ("data", "models", "report", "metrics", "inputs", "src", "stages")
+NO_FILE = "This parameter names no local file. When it does, this entry is a link to it.\n"
 
 
 def watched(params: Params, study: Path) -> dict[str, Path | None]:
@@ -40,10 +41,10 @@ def link_inputs(params: Params, study: Path) -> None:
     targets, folder = watched(params, study), study / "inputs"
     folder.mkdir(exist_ok=True)
     for entry in folder.iterdir():
-        if entry.is_symlink() or (entry.is_file() and not entry.stat().st_size):
+        if entry.is_symlink() or (entry.is_file() and entry.read_bytes() == NO_FILE.encode()):
             entry.unlink()
     for name, target in targets.items():
         if target is None:
-            (folder / name).touch()
+            (folder / name).write_text(NO_FILE)
         else:
             (folder / name).symlink_to(os.pardir / target)  # an absolute target stays absolute

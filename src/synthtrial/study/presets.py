@@ -35,7 +35,7 @@ def choose(study: Tree | None, seen: Survey | None, *, paper: bool, gpu: bool) -
             layers += [size["params"], size.get("data", {}).get(seen.public if seen else None, {})]
     if seen:
         layers.append({"data": seen.values})
-    return files.validate(reduce(_merge, layers, {}), Params)
+    return files.validate(reduce(merge, layers, {}), Params)
 
 
 def _for_masks(seen: Survey) -> Tree:
@@ -61,11 +61,11 @@ def _for_budget(seen: Survey, gpu: bool) -> Tree:
     }
 
 
-def _merge(base: Tree, changes: Tree) -> Tree:
+def merge(base: Tree, changes: Tree) -> Tree:
     merged = dict(base)
     for key, value in changes.items():
         if value == "drop":
             merged.pop(key, None)
         else:
-            merged[key] = _merge(merged.get(key) or {}, value) if isinstance(value, dict) else value
+            merged[key] = merge(merged.get(key) or {}, value) if isinstance(value, dict) else value
     return merged

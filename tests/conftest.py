@@ -1,0 +1,25 @@
+import os
+
+import pytest
+
+os.environ.setdefault("SYNTHTRIAL_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("DVC_NO_ANALYTICS", "1")
+os.environ.pop("SYNTHTRIAL_CACHE", None)
+
+
+@pytest.fixture(scope="session")
+def export(tmp_path_factory):
+    from tests.tiny import write_export
+
+    return write_export(tmp_path_factory.mktemp("export"))
+
+
+@pytest.fixture(scope="session")
+def finished_study(tmp_path_factory, export):
+    """A tiny study that has been through every stage. Its class and file names are hostile. Read-only."""
+    from tests.pipeline import run
+    from tests.tiny import make_study
+
+    changes = {"data": {"source": str(export)}, "crop": {"method": "segment"}, "stats": {"subgroups": ["site"]}}
+    return run(make_study(tmp_path_factory.mktemp("study"), changes))

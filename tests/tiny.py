@@ -1,0 +1,58 @@
+"""Studies that are small enough for tests: drawn images, and untrained networks of a few layers."""
+
+from functools import reduce
+
+import pandas as pd
+from PIL import Image
+
+from synthtrial.core import params
+from synthtrial.data.phantom import draw
+from synthtrial.study.params import Params
+from synthtrial.study.presets import merge
+from synthtrial.study.writing import write_params
+
+NET = "random:test_resnet"
+HOSTILE = {"large_cup": "=SUM(A1) <b>large</b> $x_1$", "small_cup": "small & 100% \"cup\" é"}
+RECIPE = {"steps": 6, "batch": 8, "checks": 2, "views": 1}
+GAN = {"size": 16, "width": 16, "steps": 4, "batch": 4, "checks": 2}
+SMALL = {
+    "runs": 2,
+    "data": {"size": 48},
+    "crop": {"size": 32, "segmenter": {"backbone": NET, "size": 32, "width": 8, "steps": 4, "batch": 4}},
+    "decompose": {"encoder": {"backbone": NET}},
+    "gen": {"count": 12, "encoder": {"backbone": NET}, "generators": {"dcgan": {"method": "dcgan", **GAN}}},
+    "verify": {"model": {"backbone": NET}, "recipe": RECIPE, "encoder": {"backbone": NET}, "threshold": 0.5},
+    "train": {
+        "models": {"tuned": {"backbone": NET}},
+        "pool": {"probe": {"backbone": "random:test_efficientnet", "frozen": True}},
+        "recipe": RECIPE,
+    },
+    "select": {"selectors": ["svm", "decision_tree"], "encoder": {"backbone": NET}},
+}
+
+
+def tiny_params(*changes):
+    return params.validate(reduce(merge, changes, SMALL), Params)
+
+
+def make_study(folder, *changes):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "params.yaml").unlink(missing_ok=True)
+    write_params(tiny_params(*changes), folder / "params.yaml")
+    return folder
+
+
+def write_export(folder, *, patients=30, given=True, names=HOSTILE, seed=5):
+    """Drawn eyes as a hospital would hand them over: files, masks and a table. A third of the patients are test."""
+    drawing = draw(patients, 48, seed)
+    rows = []
+    for number, (image, mask) in enumerate(zip(drawing.images, drawing.masks, strict=True)):
+        row = {"path": f"images/<i>secret-{number}.png", "mask": f"masks/{number}.png"}
+        for path, pixels in ((row["path"], image), (row["mask"], mask[..., 0] * 255)):
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(pixels).save(folder / path)
+        row |= {"label": names[drawing.labels[number]], "patient": f"secret-{drawing.patients[number]}"}
+        row["site"] = ["north", "south"][number // 2 % 2]
+        rows.append(row | ({"split": "train" if number // 2 % 3 else "test"} if given else {}))
+    pd.DataFrame(rows).to_csv(folder / "labels.csv", index=False)
+    return folder
