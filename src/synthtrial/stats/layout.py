@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from synthtrial.stats.strata import Strata
+
 Ints = NDArray[np.intp]
 Floats = NDArray[np.float64]
 
@@ -24,23 +26,6 @@ class Answers:
 
     def take(self, rows: Ints) -> "Answers":
         return Answers(self.prediction[rows], None if self.probability is None else self.probability[rows])
-
-
-@dataclass(frozen=True)
-class Strata:
-    """How the cases of each stratum (a class, or all cases) are divided among patients."""
-
-    of_row: Ints
-    cases: Floats
-    """(patients, strata): the number of cases, counted once for each run that tests them."""
-
-    @cached_property
-    def share(self) -> Floats:
-        return self.cases / self.cases.sum(0)
-
-    @cached_property
-    def patients(self) -> Ints:
-        return np.count_nonzero(self.cases, axis=0)
 
 
 @dataclass(frozen=True)
@@ -104,8 +89,8 @@ class Layout:
 
     def _strata(self, of_row: Ints) -> Strata:
         count = int(of_row.max()) + 1
-        cases = np.bincount(self.group * count + of_row, minlength=self.groups * count)
-        return Strata(of_row, cases.reshape(self.groups, count).astype(float))
+        cell = self.group * count + of_row
+        return Strata(of_row, cell, np.bincount(cell[self.first], minlength=self.groups * count).reshape(-1, count))
 
     def take(self, rows: Ints) -> "Layout":
         return Layout(codes(self.run[rows]), self.case[rows], codes(self.group[rows]), self.label[rows], self.classes)

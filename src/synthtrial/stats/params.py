@@ -11,7 +11,10 @@ from synthtrial.core.params import Section
 Primary = Literal["balanced_accuracy", "accuracy", "auc"]
 Kind = Literal["augmented", "unaugmented", "extra", "decomposition", "selection", "selector"]
 
-_WELL = re.compile(r"(^|[^a-z])(normal|healthy|benign|control|neg|negative|no|non|not|none|absent|false)([^a-z]|$)")
+_WELL = re.compile(
+    r"(?<![a-z])(non|un(infected|affected|remarkable)|nofinding|notumou?r"
+    r"|(normal|healthy|benign|controls?|neg|negative|no|not|absent|false)(?![a-z]))"
+)
 
 
 class StatsParams(Section):

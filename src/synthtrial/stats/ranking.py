@@ -76,9 +76,9 @@ class Ranking:
             shifts = values - values.mean()
             value += values.sum()
             for rows, ranked, (_, pull), shift in zip(self._blocks, self._rank(k), scored, shifts, strict=True):
-                # A fold's own mean hides the luck of its few patients, so they are measured from the mean of all.
+                # A fold's own mean hides the luck of its few patients. Each side gets half of that variance back.
                 if not layout.shared:
-                    pull += shift / np.where(ranked.positive, ranked.ill.sum(), ranked.well.sum())
+                    pull += shift / np.sqrt(2) / np.where(ranked.positive, ranked.ill.sum(), ranked.well.sum())
                 pulls[rows] += pull
             runs += shifts if layout.complete else 0
         if not layout.complete:

@@ -39,22 +39,30 @@ class Scored:
 
     def summary(self) -> dict[str, Any]:
         """`data/stats/verdict.json`. `headline` is a copy of one of `comparisons`, or null if the family is empty."""
-        layout, params, family = self.trial.layout, self.trial.params, self.family
+        family = self.family
         headline = next((each for each in family if each.kind == "augmented"), family[0] if family else None)
         return {
-            **params.model_dump(),
-            "positive": params.positive_among(self.trial.classes),
-            "classes": self.trial.classes,
-            "untested_classes": [name for k, name in enumerate(self.trial.classes) if k not in layout.present],
-            "design": "shared" if layout.shared else "folds",
-            "runs": layout.runs,
-            "patients": layout.groups,
-            "cases": len(layout.first),
-            "method": wording.methods(layout, params, len(family)),
+            **describe(self.trial, family),
             "best": self.best,
             "headline": asdict(headline) if headline else None,
             "comparisons": [asdict(each) for each in self.findings],
         }
+
+
+def describe(trial: Trial, family: list[Finding]) -> dict[str, Any]:
+    """The parameters as they were used, the design as it was found, and both in words under `method`."""
+    layout, params = trial.layout, trial.params
+    return {
+        **params.model_dump(),
+        "positive": params.positive_among(trial.classes),
+        "classes": trial.classes,
+        "untested_classes": [name for k, name in enumerate(trial.classes) if k not in layout.present],
+        "design": "shared" if layout.shared else "folds",
+        "runs": layout.runs,
+        "patients": layout.groups,
+        "cases": len(layout.first),
+        "method": wording.methods(layout, params, len(family)),
+    }
 
 
 def read_predictions(path: Path) -> pd.DataFrame:

@@ -26,17 +26,21 @@ _MISTAKES = 24
 
 def _scored(trial: Trial, scorer: Scorer, wanted: dict[str, int | None]) -> Iterator[tuple[str, float, float, float]]:
     layout = trial.layout
-    patients = dict(zip(layout.present, layout.by_class.patients, strict=True))
     for metric, only in wanted.items():
-        if (score := scorer.score(metric, only)) is not None:
-            fewest = layout.groups if metric == "accuracy" else min(patients.values())
-            behind = patients[only] if only is not None and metric in ("recall", "sensitivity") else fewest
-            lowest = -1.0 if metric == "kappa" else 0.0
-            yield (
-                metric,
-                score.value,
-                *score_interval(estimate(layout, score), trial.params.alpha, patients=behind, lowest=lowest),
-            )
+        if (score := scorer.score(metric, only)) is None:
+            continue
+        cases = layout.by_class.cases
+        if only is not None and metric in ("recall", "sensitivity", "specificity"):
+            cases = cases[:, (layout.present == only) != (metric == "specificity")]
+        patients = layout.groups if metric == "accuracy" else np.count_nonzero(cases, axis=0).min()
+        low, high = score_interval(
+            estimate(layout, score),
+            trial.params.alpha,
+            patients=patients,
+            cases=cases.sum(),
+            lowest=-1.0 if metric == "kappa" else 0.0,
+        )
+        yield metric, score.value, low, high
 
 
 def _overall(trial: Trial, metrics: list[str]) -> dict[str, int | None]:
@@ -171,7 +175,7 @@ def mistakes(by_image: Trial, method: str) -> pd.DataFrame:
             "run": np.array(by_image.run_names)[layout.run[wrong]],
             "label": names[layout.label[wrong]],
             "prediction": names[called],
-            "confidence": 1.0 if answers.probability is None else answers.probability[wrong, called],
+            "confidence": np.nan if answers.probability is None else answers.probability[wrong, called],
             "runs_wrong": np.bincount(case)[case],
             "runs_tested": np.bincount(layout.case)[case],
         }

@@ -14,12 +14,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from synthtrial.stats.layout import Floats, Layout, Strata
+from synthtrial.stats.layout import Floats, Layout
 from synthtrial.stats.linear import Linear
-
-OVERLAP = 1.5
-"""Folds train on each other's test patients, which can as much as double the patients' variance of a difference. No
-estimator of that is unbiased (Bengio and Grandvalet 2004), so it is allowed for by the middle of the range."""
+from synthtrial.stats.strata import Strata
 
 FEWEST_PATIENTS = 6
 """With five patients, even all five in agreement happens by chance more than 5% of the time."""
@@ -48,10 +45,14 @@ class Estimate:
 
     @property
     def df(self) -> float:
-        """Degrees of freedom, from those of the runs and of the patients by their shares in the variance."""
+        """Degrees of freedom, from those of the runs and of the patients by their shares in the variance.
+
+        The shares are not squared as Satterthwaite's are, for that trusts a few runs that happen to agree. This is
+        close to Cochran's weighted mean of the two critical values.
+        """
         if self.runs < 2 or self.se == 0:
             return self.patient_df
-        share = self.training / self.se**2
+        share = min(self.between / self.se**2, 1.0)
         return 1 / (share / (self.runs - 1) + (1 - share) / self.patient_df)
 
     @property
@@ -82,7 +83,7 @@ def estimate(layout: Layout, score: Linear) -> Estimate:
     scale = runs / max(runs - 1, 1)
     between = scale * float(score.runs @ score.runs)
     explained = scale * (float(np.vdot(cells, cells)) - patients / runs)
-    return Estimate(score.value, patients, between, explained, _patient_df(strata), runs, layout.groups)
+    return Estimate(score.value, patients, between, explained, strata.df, runs, layout.groups)
 
 
 def difference(layout: Layout, method: Linear, control: Linear) -> Estimate:
@@ -90,57 +91,59 @@ def difference(layout: Layout, method: Linear, control: Linear) -> Estimate:
     delta = method - control
     found = estimate(layout, delta)
     strata = layout.by_class if delta.by_class else layout.as_one
-    patients = found.patients if layout.shared else OVERLAP * found.patients
     # However alike the patients seen, the evidence is never more than that of a sign test in which they all agree.
-    unanimous = (delta.value / stdtrit(found.patient_df, 0.5 ** min(max(layout.groups, 2), 100))) ** 2
-    return replace(found, patients=max(patients, _unseen(layout, strata, delta.rows), float(unanimous)))
+    unanimous = float(delta.value / stdtrit(found.patient_df, 0.5 ** min(max(layout.groups, 2), 100))) ** 2
+    least = max(overlap(layout) * found.patients, _unseen(strata, delta.rows), unanimous)
+    return replace(found, patients=max(found.patients, least - found.training))
+
+
+def overlap(layout: Layout) -> float:
+    """The variance of a difference on folds is taken to be at least this many times that of the patients.
+
+    Folds train on each other's test patients, which can as much as double it, and no estimator of that is unbiased
+    (Bengio and Grandvalet 2004). A few folds' t is wide enough to cover it, while many need nearly the whole factor.
+    The rate in between is set by simulation: see `benchmarks/calibration.py`.
+    """
+    return 1.0 if layout.shared else max(2 - 4.5 / layout.runs, 1.0)
 
 
 def _by_patient_and_run(layout: Layout, strata: Strata, rows: Floats) -> Floats:
-    """Contributions as (patients, runs), enlarged by what fitting the means took from them (CR2)."""
-    count = strata.cases.shape[1]
+    """The corrected contributions, summed as (patients, runs)."""
     if layout.shared:  # a run that is better on every patient is no patient's doing
-        block = layout.run * count + strata.of_row
+        block = layout.run * strata.count + strata.of_row
         rows = rows - (np.bincount(block, rows) / np.bincount(block))[block]
-    enlarge = 1 / np.sqrt(np.where(strata.share < 1, 1 - strata.share, 1))
-    rows = rows * enlarge.ravel()[layout.group * count + strata.of_row]
-    return np.bincount(layout.group * layout.runs + layout.run, rows, layout.groups * layout.runs).reshape(
-        -1, layout.runs
-    )
+    cells = np.bincount(layout.group * layout.runs + layout.run, rows * strata.enlarge, layout.groups * layout.runs)
+    return cells.reshape(-1, layout.runs)
 
 
-def _patient_df(strata: Strata) -> float:
-    """Satterthwaite's count from the patients' weights: a rare class or a few large patients leave fewer."""
-    weight = (strata.share**2).sum(1)
-    return max(float(weight.sum() ** 2 / (weight @ weight)) - 1, 1.0)
-
-
-def _unseen(layout: Layout, strata: Strata, rows: Floats) -> float:
+def _unseen(strata: Strata, rows: Floats) -> float:
     """The least variance to believe, since methods that agree on a few patients may yet differ on the next.
 
     It is that of one more patient a class on each of whose images they differ, either way. It fades as patients are
     seen on whom they do differ.
     """
-    count = strata.cases.shape[1]
-    cell = layout.group * count + strata.of_row
+    count = strata.count
     usual = np.array([np.median(rows[strata.of_row == k]) for k in range(count)])
-    unusual = np.bincount(cell, np.abs(rows - usual[strata.of_row]) > 1e-12, strata.cases.size)
+    unusual = np.bincount(strata.cell, np.abs(rows - usual[strata.of_row]) > 1e-12, strata.cases.size)
     seen = np.count_nonzero(unusual.reshape(-1, count), axis=0)
-    images = np.bincount(strata.of_row[layout.first])
+    images = strata.cases.sum(0)
     # One patient alone shows nothing of how a class's patients vary: that class's whole score is in doubt.
     each = np.where(strata.patients > 1, 1 / (images * strata.patients * (1 + seen)), 1 / 4)
     return float(each.sum() / count**2)
 
 
-def score_interval(found: Estimate, alpha: float, *, patients: int, lowest: float = 0.0) -> tuple[float, float]:
+def score_interval(
+    found: Estimate, alpha: float, *, patients: int, cases: int, lowest: float = 0.0
+) -> tuple[float, float]:
     """Wilson's interval at the effective sample size, for a score from `lowest` to 1.
 
-    A score with no variance, such as a perfect one, is as sure as a proportion among `patients`.
+    That is never more than the number of `cases` (Korn and Graubard 1998). A score with no variance, such as a perfect
+    one, is as sure as a proportion among `patients`.
     """
     width = 1 - lowest
     share = min(max((found.value - lowest) / width, 0.0), 1.0)
     size = share * (1 - share) * (width / found.se) ** 2 if found.se > 1e-9 and 0 < share < 1 else patients
-    pull = found.critical(alpha) ** 2 / size
+    pull = found.critical(alpha) ** 2 / min(size, cases)
     centre, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = (lowest + width * float(end) / (1 + pull) for end in (centre - reach, centre + reach))
     return min(max(low, lowest), found.value), max(min(high, 1.0), found.value)

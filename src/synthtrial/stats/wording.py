@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from synthtrial.stats.layout import Layout
 from synthtrial.stats.metrics import NAMES
 from synthtrial.stats.params import StatsParams
-from synthtrial.stats.variance import FEWEST_PATIENTS, OVERLAP
+from synthtrial.stats.variance import FEWEST_PATIENTS, overlap
 from synthtrial.stats.verdict import rounded
 
 if TYPE_CHECKING:
@@ -90,15 +90,19 @@ def _points(value: float, margin: float) -> str:
 def methods(layout: Layout, params: StatsParams, family: int) -> str:
     """Three sentences for a paper."""
     design = f"averaged over {_count(layout.runs, 'run')} on one test set of"
-    overlap = ""
     if not layout.shared:
         design = f"taken out of fold over {layout.runs} folds, which together tested"
-        overlap = f", the patients' component multiplied by {OVERLAP:g} because folds share training data"
+    floor = ""
+    if overlap(layout) > 1:
+        floor = (
+            f"; as folds share training data, the variance was at least {overlap(layout):.3g} times the patients' own"
+        )
     return (
         f"The primary outcome was the paired difference in {NAMES[params.metric]}, scored by {params.unit} and "
         f"{design} {_count(layout.groups, 'patient')}. "
         "Two-sided p-values and confidence intervals came from a t distribution, with patients (as clusters of images) "
-        f"and training runs as crossed random effects{overlap}. "
+        f"and training runs as crossed random effects{floor}. "
         f"Holm's procedure held the error rate over the family of {_count(family, 'comparison')} at {params.alpha:g}, "
-        f"and no difference was declared only if the whole interval lay within ±{100 * params.margin:g} percentage points."
+        "with intervals widened to match, and no difference was declared only if the whole interval lay within "
+        f"±{100 * params.margin:g} percentage points."
     )

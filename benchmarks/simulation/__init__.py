@@ -1,0 +1,1 @@
+"""Simulated studies whose true effect is known, for `benchmarks.calibration`."""

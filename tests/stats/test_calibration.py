@@ -1,0 +1,34 @@
+"""A quick, seeded part of `benchmarks.calibration`. Limits allow for the error of this few studies."""
+
+import pytest
+from scipy.stats import binom
+
+from benchmarks.simulation.designs import Setting
+from benchmarks.simulation.measure import measure
+
+STUDIES = 400
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        Setting("steady", 30, 10),
+        Setting("unsteady", 500, 3),
+        Setting("unsteady", 100, 5, 5),
+        Setting("refit weak", 100, 10, 5),
+        Setting("refit generator", 100, 5, 5),
+        Setting("unsteady", 100, 5, metric="auc"),
+    ],
+    ids=lambda setting: f"{setting.design}, {setting.model}, {setting.metric}",
+)
+def test_verdicts_keep_their_error_rate_without_needless_width(setting):
+    _, ours, _ = measure(setting, studies=STUDIES, seed=0)
+    assert ours.false <= binom.ppf(0.99, STUDIES, 0.05) / STUDIES
+    assert ours.coverage >= binom.ppf(0.01, STUDIES, 0.95) / STUDIES
+    assert setting.runs < 5 or ours.width <= 1.5
+
+
+def test_a_real_effect_is_found_and_the_t_test_over_runs_is_caught_out():
+    _, ours, papers = measure(Setting("steady", 500, 5), studies=200, seed=0)
+    assert ours.power > 0.9
+    assert papers.false > 0.15

@@ -1,0 +1,109 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics as sk
+from sklearn.calibration import calibration_curve
+
+from stages.stat_test import main
+from synthtrial.core.files import read_json, write_json
+
+IMAGES = {"real": 1200, "seed": 100, "synthetic": 2000.4}
+ASKED = [
+    {"method": "gan", "control": "real", "kind": "unaugmented", "images": IMAGES},
+    {"method": "gan+aug", "control": "real", "kind": "augmented", "images": IMAGES},
+    {"method": "sas", "control": "real", "kind": "selector", "images": IMAGES},
+]
+SKILLS = {"real": 1, "gan": 1, "gan+aug": 3, "sas": 3, "best": 2}
+
+
+@pytest.fixture
+def stage(tmp_path, monkeypatch):
+    """Runs the stage on a table, and gives its full verdict."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(table, stats="{}"):
+        write_json(Path("data/select/comparisons.json"), ASKED)
+        Path("data/split").mkdir()
+        labels = table[["image", "label", "group"]].drop_duplicates()
+        labels.assign(meta_site=np.where(labels.group % 2, "A", None)).to_parquet("data/split/test_labels.parquet")
+        table = table if "role" in table else table.assign(role="test")
+        table.drop(columns=["label", "group"]).to_parquet("data/select/predictions.parquet")
+        Path("params.yaml").write_text(f"stats: {stats}")
+        main()
+        return read_json(Path("data/stats/verdict.json"))
+
+    return run
+
+
+def saved(name, query):
+    return pd.read_parquet(f"data/stats/{name}.parquet").query(query)
+
+
+def test_only_the_family_gets_verdicts_and_the_external_set_stands_apart(stage, predictions):
+    test = predictions(SKILLS).assign(role="test")
+    external = predictions(SKILLS | {"gan+aug": -2}, seed=1).assign(role="external")
+    external[["image", "group"]] += 1000
+    full = stage(pd.concat([test, external]))
+    short = read_json(Path("metrics/verdict.json"))
+    assert {name: each["verdict"] for name, each in short["comparisons"].items()} == {
+        "gan": "inconclusive",
+        "gan+aug": "helps",
+    }
+    assert (full["design"], full["runs"], full["patients"], full["positive"]) == ("shared", 4, 60, "pneumonia")
+    assert "1,200 real images and 2,000 synthetic images made from 100 real seed images" in full["headline"]["sentence"]
+    assert (full["headline"]["verdict"], full["external"]["headline"]["verdict"]) == ("helps", "harms")
+    assert full["comparisons"][2]["verdict"] is None
+    best = test[test.method == "best"].groupby("run")
+    auc = best.apply(lambda run: sk.roc_auc_score(run.label, run.p_pneumonia)).mean()
+    balanced = best.apply(lambda run: sk.balanced_accuracy_score(run.label, run.prediction)).mean()
+    assert (short["best"]["auc"], short["best"]["balanced_accuracy"]) == pytest.approx((auc, balanced), abs=1e-4)
+    curves = pd.read_csv("metrics/plots/roc.csv")
+    assert set(curves.method) == {"best", "real", "gan", "gan+aug"}
+    curve = curves[curves.method == "best"]
+    assert sk.auc(curve.fpr, curve.tpr) == pytest.approx(auc, abs=0.005)
+
+
+def test_the_reports_tables_agree_with_scikit_learn(stage, predictions):
+    table = predictions(SKILLS, folds=True, classes=("glaucoma", "normal"))
+    assert stage(table, "{subgroups: [site]}")["design"] == "folds"
+    best, ours = table[table.method == "best"], "method == 'best'"
+    assert list(saved("confusion", ours)["count"]) == list(sk.confusion_matrix(best.label, best.prediction).ravel())
+    assert list(saved("per_class", f"{ours} and metric == 'f1'").value) == pytest.approx(
+        sk.f1_score(best.label, best.prediction, average=None)
+    )
+    scores = saved("scores", ours).set_index("metric")
+    assert scores.value["sensitivity"] == pytest.approx(
+        sk.recall_score(best.label, best.prediction, pos_label="glaucoma")
+    )
+    assert ((scores.ci_low < scores.value) & (scores.value < scores.ci_high)).all()
+    observed, _ = calibration_curve(best.label == "glaucoma", best.p_glaucoma, n_bins=10)
+    assert list(saved("calibration", ours).observed) == pytest.approx(observed)
+    sites = saved("subgroups", f"{ours} and metric == 'accuracy'").set_index("level").value
+    assert list(sites[["(missing)", "A"]]) == pytest.approx(
+        list((best.label == best.prediction).groupby(best.group % 2).mean())
+    )
+    wrong = best[best.label != best.prediction].set_index("image")[["p_glaucoma", "p_normal"]].max(axis=1)
+    assert list(saved("mistakes", "role == 'test'").image) == list(wrong.sort_values(ascending=False).index)
+
+
+HARD = {
+    "one run": lambda make: make(SKILLS, runs=1),
+    "perfect": lambda make: make(dict.fromkeys(SKILLS, 50)),
+    "always one answer": lambda make: make(SKILLS).assign(prediction="normal", p_normal=1.0, p_pneumonia=0.0),
+    "one class tested": lambda make: make(SKILLS).query("label == 'normal'"),
+    "a fold a patient": lambda make: make(SKILLS, patients=10, runs=10, folds=True, classes=("a", "b", "c")),
+    "one patient": lambda make: make(SKILLS).assign(group=0),
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("unit", ["image", "patient"])
+@pytest.mark.parametrize("case", HARD)
+def test_degenerate_studies_give_numbers(stage, predictions, case, unit):
+    headline = stage(HARD[case](predictions), f"{{unit: {unit}, subgroups: [site]}}")["headline"]
+    assert headline["ci_low"] <= headline["delta"] <= headline["ci_high"]
+    assert headline["ci_low"] < headline["ci_high"]
+    for name in ("scores", "per_class", "subgroups"):
+        assert saved(name, "not (ci_low <= value <= ci_high)").empty
