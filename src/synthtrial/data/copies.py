@@ -70,9 +70,10 @@ def _look_alikes(layouts: np.ndarray) -> tuple[NDArray[np.intp], NDArray[np.bool
     """For each layout, the most similar others in order, and whether each is close enough to be a copy.
 
     A k-d tree is only fast in few dimensions, so it searches the principal axes and all of them rank what it finds.
+    The search is approximate, but misses no image that is three times nearer than the last one it returns.
     """
     points = layouts @ np.linalg.eigh(np.cov(layouts.T))[1][:, -_AXES:]
-    found = KDTree(points).query(points, min(2 * _NEIGHBOURS + 1, len(points)), workers=-1)[1]
+    found = KDTree(points).query(points, min(2 * _NEIGHBOURS + 1, len(points)), eps=2, workers=-1)[1]
     similarity = np.column_stack([(layouts * layouts[column]).sum(axis=1) for column in found.T])
     similarity[found == np.arange(len(found))[:, None]] = -np.inf
     best = np.argsort(-similarity, axis=1, kind="stable")[:, : min(_NEIGHBOURS, len(found) - 1)]

@@ -17,7 +17,9 @@ Fit = Literal["stretch", "pad"]
 
 class DataParams(Section):
     source: str = Field(
-        default=PHANTOM, description="Folder, zip, tar, table, .npz, URL, a public set's name, or phantom (drawn)"
+        default=PHANTOM,
+        min_length=1,
+        description="Folder, zip, tar, table, .npz, URL, a public set's name, or phantom (drawn)",
     )
     checksum: str | None = Field(default=None, description="sha256:... or md5:... of the source file; a URL needs one")
     labels: str | None = Field(
