@@ -15,13 +15,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CLOSEST = 10
+_BACKBONE = Encoder.model_fields["backbone"]
 
 
 def quality(
     real: Annotated[Path, Argument(help="The images that the generator saw, with or without a folder a class.")],
     synthetic: Annotated[Path, Argument(help="The images that it made, laid out the same way.")],
     unseen: Annotated[Path | None, Option(help="Real images of other patients, which it never saw.")] = None,
-    encoder: Annotated[str, Option(help=Encoder.model_fields["backbone"].description)] = Encoder().backbone,
+    encoder: Annotated[str, Option(help=_BACKBONE.description)] = _BACKBONE.default,
     size: Annotated[int, Option(min=16, max=2048, help="Side that images are read and encoded at.")] = 128,
     most: Annotated[int, Option(min=2, help="Images a side in each class's comparisons.")] = 500,
     patient_pattern: Annotated[str | None, Option(metavar="REGEX", help="The patient in a real image's path.")] = None,
