@@ -254,3 +254,58 @@ stages:
       - src/synthtrial/compute
       - src/synthtrial/core
     outs: [models/best]
+
+  report:
+    cmd: python -m stages.report
+    deps:
+      - data/check_params/params.json
+      - data/fetch/audit.json
+      - data/fetch/manifest.parquet
+      - data/fetch/images.npy
+      - data/crop/images.npy
+      - data/crop/boxes.parquet
+      - data/crop/summary.json
+      - data/split/roles.parquet
+      - data/split/classes.json
+      - data/split/summary.json
+      - data/decompose/subclasses.parquet
+      - data/generate
+      - data/verify
+      - data/train
+      - data/select/best.json
+      - data/select/picks.parquet
+      - data/select/sources.parquet
+      - data/select/validation.parquet
+      - data/stats
+      - stages/report.py
+      - src/synthtrial/report
+      - src/synthtrial/core
+    outs:
+      - report
+      - metrics/curves.csv:
+          cache: false
+
+# For `dvc plots diff`: a panel for each method, a line for each revision.
+plots:
+  - metrics/plots/roc.csv:
+      template: src/synthtrial/report/templates/by_method.json
+      title: ROC curves
+      x: fpr
+      y: tpr
+      x_label: 1 - specificity
+      y_label: sensitivity
+  - metrics/plots/calibration.csv:
+      template: src/synthtrial/report/templates/by_method.json
+      title: Calibration
+      x: predicted
+      y: observed
+  - metrics/plots/runs.csv:
+      template: src/synthtrial/report/templates/by_method.json
+      title: The primary metric in each run
+      x: run
+      y: score
+  - metrics/curves.csv:
+      template: src/synthtrial/report/templates/by_method.json
+      title: Validation loss
+      x: step
+      y: loss

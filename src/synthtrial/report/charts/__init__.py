@@ -1,0 +1,1 @@
+"""Figures. Each function takes a table and returns a matplotlib figure; none reads a file."""

@@ -1,0 +1,76 @@
+"""Confusion matrices, the PCA plot, and the gallery as one picture."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from synthtrial.report import words
+from synthtrial.report.blocks import Group
+from synthtrial.report.charts import canvas
+
+
+def confusion(table: pd.DataFrame, methods: list[str], classes: list[str]) -> Figure:
+    """A panel a method. Each row shows where the cases of one true class went, in per cent."""
+    side, many = max(1.5, 0.25 * len(classes)), len(classes) > 2
+    figure, panels = canvas.panels(len(methods), side, side, gap=(0.25, 0))
+    for index, (axes, method) in enumerate(zip(panels, methods, strict=True)):
+        shares = table[table["method"] == method].pivot_table("share", "label", "prediction")[classes]
+        axes.pcolormesh(shares.to_numpy(), cmap="Blues", vmin=0, vmax=1.1, edgecolors="white", linewidth=0.8)
+        for (row, column), share in np.ndenumerate(shares.to_numpy()):
+            if share or not many:
+                text = f"{100 * share:.0f}" if share >= 0.005 or not share else "<1"
+                colour, size = "white" if share > 0.6 else canvas.INK, 7.5 if many else 10
+                axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, size=size)
+        columns = [canvas.wrap(name, 26, 1) if many else canvas.wrap(name, 12, 3) for name in classes]
+        axes.set_xticks(np.arange(len(classes)) + 0.5, columns, rotation=90 * many)
+        rows = (
+            [] if index else [canvas.wrap(name, 26, 1) if many else canvas.wrap(name, 14, 3) for name in shares.index]
+        )
+        axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
+        axes.set(ylim=(len(shares), 0), xlabel="Predicted", ylabel="" if index else "True class")
+        axes.set_title(canvas.wrap(words.method(method), int(15 * side), 3))
+        axes.tick_params(length=0, labelcolor=canvas.INK)
+        axes.spines[:].set_visible(False)
+    return figure
+
+
+def pca(table: pd.DataFrame, classes: list[str]) -> Figure:
+    """A panel a class, all on the same axes, over the other classes' real images in grey."""
+    count = table["label"].nunique()
+    side, across = (2.2, 2) if count < 3 else (1.65, 4 if count in (4, 7, 8) or count > 9 else 3)
+    figure, panels = canvas.panels(count, side, side, across=across, gap=(0.25, 0.45))
+    looks = {"real": (canvas.REAL, "o"), "synthetic": (canvas.SYNTHETIC, "^"), "other classes": (canvas.RULE, "o")}
+    for index, (axes, (label, own)) in enumerate(zip(panels, table.groupby("label"), strict=True)):
+        others = table[(table["label"] != label) & (table["source"] == "real")]
+        for source, dots in [("other classes", others), *own.groupby("source")]:
+            colour, marker = looks[str(source)]
+            axes.plot(dots["x"], dots["y"], marker, color=colour, markersize=3.2, markeredgewidth=0, alpha=0.75)
+        axes.update_datalim(table[["x", "y"]].to_numpy())
+        axes.set(xticks=[], yticks=[], title=canvas.wrap(classes[own["label"].iloc[0]], int(14 * side)))
+        axes.set_xlabel("First component" if index + across >= count else "")
+        axes.set_ylabel("" if index % across else "Second component")
+    handles = [Line2D([], [], color=colour, marker=marker, linestyle="") for colour, marker in looks.values()]
+    canvas.legend(figure, handles, list(looks), below=0.25)
+    return figure
+
+
+def gallery(names: list[str], halves: list[tuple[Group, Group]], across: int, title: str) -> Figure:
+    """A row a class: real images on the left, synthetic ones on the right."""
+    step, right = 1.04, 1.04 * across + 0.3
+    width, height = right + step * across, step * len(halves)
+    figure, (axes,) = canvas.panels(1, 0.62 * width, 0.62 * height)
+    for row, (name, pair) in enumerate(zip(names, halves, strict=True)):
+        top = row * step
+        axes.text(-0.12, top + 0.5, canvas.wrap(name, 18, 3), ha="right", va="center")
+        for start, group in zip((0, right), pair, strict=True):
+            for column, image in enumerate(group.images):
+                left = start + column * step
+                axes.imshow(np.broadcast_to(image, (*image.shape[:2], 3)), extent=(left, left + 1, top + 1, top))
+            if not group.images:
+                axes.text(start, top + 0.5, group.note, va="center", color=canvas.GREY)
+    for start, text in ((0, "Real"), (right, title)):
+        axes.text(start, -0.12, text, weight="bold", size=10)
+    axes.set(xlim=(0, width), ylim=(height, 0))
+    axes.set_axis_off()
+    return figure

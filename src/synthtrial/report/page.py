@@ -1,0 +1,56 @@
+"""The page: one file, with every figure and picture inside it."""
+
+import base64
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from PIL import Image
+
+from synthtrial.report import opening, words
+from synthtrial.report.blocks import Chart, Section
+from synthtrial.report.cautions import cautions
+from synthtrial.report.charts import canvas
+from synthtrial.report.study import Study
+
+_LARGEST = 192
+"""The side in pixels beyond which a picture is shrunk, to keep the page small enough to send."""
+
+
+def render(study: Study, forest: Chart | None, sections: list[Section], figures: Path, widths: dict[str, float]) -> str:
+    """`figures` holds each chart as SVG, and `widths` has its width in inches."""
+    loader = FileSystemLoader(Path(__file__).with_name("templates"))
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {
+        "kind": lambda block: type(block).__name__,
+        "picture": _picture,
+        "svg": lambda chart: _address("image/svg+xml", (figures / f"{chart.name}.svg").read_bytes()),
+        "pixels": lambda chart: round(96 * widths[chart.name]),
+        "parts": lambda cell: re.split(r" (?=\(.*\)$)", cell, maxsplit=1),
+    }
+    environment.globals |= {"words": words, "colours": canvas.VERDICTS}
+    return environment.get_template("page.html").render(
+        study=study,
+        answer=opening.answer(study, study.test),
+        external=opening.answer(study, study.external) if study.external else None,
+        model=opening.model(study),
+        folder=opening.MODEL,
+        cautions=cautions(study),
+        forest=forest,
+        sections=sections,
+    )
+
+
+def _picture(pixels: np.ndarray) -> str:
+    image, file = Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels), io.BytesIO()
+    image.thumbnail((_LARGEST, _LARGEST))
+    image.save(file, "JPEG", quality=92, subsampling=0)
+    return _address("image/jpeg", file.getvalue())
+
+
+def _address(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,1 @@
+"""What the page says, one section a file, as the blocks of `report.blocks`."""

@@ -1,0 +1,118 @@
+"""How well the classifiers do on one set of images."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from synthtrial.report import opening, words
+from synthtrial.report.blocks import Block, Chart, Group, Pictures, Table, Text
+from synthtrial.report.charts import curves, grids, intervals
+from synthtrial.report.study import Results, Study
+
+_MAIN = ["balanced_accuracy", "accuracy", "auc", "sensitivity", "specificity"]
+_FURTHER = ["ppv", "npv", "pr_auc", "precision", "recall", "f1", "kappa"]
+
+
+def blocks(study: Study, results: Results) -> Iterator[Block]:
+    verdict, tables, main = results.verdict, results.tables, results.main_methods
+    positive, metric = verdict["positive"], verdict["metric"]
+    yield Text(
+        f"Scores on {words.count(verdict['cases'], verdict['unit'])} of {words.count(verdict['patients'], 'patient')}"
+        f" that no model learned from, with {opening.level(study)} intervals. Balanced accuracy is the share of each "
+        "class that is called correctly, averaged over the classes. Overlapping intervals here do not rule out a "
+        "difference: the paired comparisons decide that."
+    )
+    methods = [*(arm.name for arm in study.arms if not arm.name.startswith("member:")), "pool_vote", "best"]
+    scores = tables["scores"].set_index("method").loc[methods].reset_index()
+    figure = intervals.scores(scores[scores["metric"] == metric], tables["runs"], metric)
+    yield Chart("scores", f"{words.capital(words.metric(metric))} of each method", "", figure)
+    about = f"are for “{positive}”" if positive else "are means over the classes"
+    caption = f"Sensitivity and specificity {about}."
+    yield Table("scores", "Scores", caption, _wide(scores, ["method"], _MAIN), tables["scores"])
+    prevalence = f"a prevalence of {verdict['prevalence']:.1%}" if verdict["prevalence"] else "this set's prevalence"
+    caption = (
+        f"The positive and negative predictive values (PPV, NPV), at {prevalence}, and PR-AUC {about}. Precision, "
+        f"recall and F1 are means over the classes. Kappa is {'weighted by grade' if verdict['grades'] else 'unweighted'}."
+    )
+    values = scores[scores["metric"].isin(_FURTHER)]
+    yield Table("scores-further", "Further scores", caption, _wide(scores, ["method"], _FURTHER), values, folded=True)
+    if len(tables["roc"]):
+        caption = "The mean over runs. The nearer the top left corner, the better; the diagonal is chance."
+        yield Chart("roc", "ROC curves", caption, curves.roc(tables["roc"], main))
+    if len(tables["calibration"]):
+        caption = "On the diagonal, a stated probability can be taken at its word. Larger dots hold more cases."
+        figure = curves.calibration(tables["calibration"], main, positive if len(verdict["classes"]) == 2 else None)
+        yield Chart("calibration", "Calibration", caption, figure)
+    caption = "Where the cases of each true class went, in per cent. The diagonal is correct."
+    yield Chart(
+        "confusion", "Confusion matrices", caption, grids.confusion(tables["confusion"], main, verdict["classes"])
+    )
+    yield from _per_class(results)
+    yield from _subgroups(results)
+    yield _mistakes(study, results)
+
+
+def _wide(rows: pd.DataFrame, keys: list[str], metrics: list[str]) -> pd.DataFrame:
+    """A row for each key, and a column of scores with intervals for each metric."""
+    cells = rows.assign(cell=words.scored(rows), method=rows["method"].map(words.method))
+    wide = cells.pivot_table("cell", keys, "metric", "first", sort=False)
+    wide = wide[[name for name in metrics if name in wide]].fillna(words.MISSING).reset_index()
+    return wide.rename(columns={"label": "class"}).rename(columns=lambda name: words.capital(words.metric(name)))
+
+
+def _per_class(results: Results) -> Iterator[Table]:
+    rows = results.tables["per_class"]
+    recall = rows[(rows["metric"] == "recall") & rows["method"].isin(results.main_methods)]
+    wide = recall.assign(cell=words.scored(recall)).pivot_table("cell", ["label", "cases"], "method", "first")
+    shown = wide[results.main_methods].rename(columns=words.method).rename_axis(["Class", "Cases"]).reset_index()
+    caption = "The share of each class's cases that is called correctly (its recall)."
+    yield Table("accuracy-by-class", "Accuracy in each class", caption, shown.astype(str), recall)
+    shown = _wide(rows, ["method", "label"], ["recall", "specificity", "precision", "f1", "auc", "pr_auc"])
+    yield Table("per-class", "Every score in each class", "", shown, rows, 2, folded=True)
+    counts = results.tables["confusion"]
+    wide = counts.pivot_table("count", ["method", "label"], "prediction", sort=False).map(words.decimal, digits=1)
+    wide = wide.rename(index=words.method, level=0).rename_axis(["Method", "True class"])
+    caption = "Cases by predicted class. A case that several runs tested is shared among their answers."
+    yield Table(
+        "confusion", "Confusion matrices in cases", caption, wide.reset_index(allow_duplicates=True), counts, 2, True
+    )
+
+
+def _subgroups(results: Results) -> Iterator[Table]:
+    rows = results.tables["subgroups"]
+    if rows.empty:
+        return
+    rows = rows.assign(subgroup=rows["column"] + ": " + rows["level"].astype(str))
+    scores, gaps = rows[rows["control"].isna()], rows[rows["control"].notna()]
+    shown = _wide(scores[scores["method"].isin(results.main_methods)], ["subgroup", "method", "patients"], _MAIN)
+    caption = "Exploratory: among several subgroups, some differ by chance."
+    yield Table("subgroups", "Scores by subgroup", caption, shown.astype(str), scores, 2)
+    if len(gaps):
+        shown = pd.DataFrame(
+            {
+                "Subgroup": gaps["subgroup"],
+                "Method": gaps["method"].map(words.method),
+                "Control": gaps["control"].map(words.method),
+                "Difference, points": [
+                    words.difference(*row) for row in gaps[["value", "ci_low", "ci_high"]].to_numpy()
+                ],
+            }
+        )
+        yield Table("subgroup-differences", "Differences by subgroup", caption, shown, gaps, 3)
+
+
+def _mistakes(study: Study, results: Results) -> Block:
+    groups = [
+        Group(
+            f"{row['label']}, called {row['prediction']}",
+            [study.crops[row["image"]]],
+            f"{row['confidence']:.0%} sure"
+            + f"; wrong in {row['runs_wrong']} of {row['runs_tested']} runs" * (row["runs_tested"] > 1)
+            + f"\n{study.origins[row['image']]}",
+        )
+        for row in results.tables["mistakes"].to_dict("records")
+    ]
+    if not groups:
+        return Text("The best system made no mistake on these images.")
+    caption = "The best system's most confident errors. Some may be wrong labels, so they are worth a second reading."
+    return Pictures("The worst mistakes", caption, groups, 1)

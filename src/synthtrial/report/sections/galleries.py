@@ -1,0 +1,86 @@
+"""Pictures of synthetic images beside real ones. Nothing is picked for its looks."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from synthtrial.report import words
+from synthtrial.report.blocks import Group, Pictures
+from synthtrial.report.charts import grids
+from synthtrial.report.study import Generator, Study
+
+_ACROSS, _PAIRS = 6, 12
+_STRIPS = {
+    "vae": (
+        "From one real image to another",
+        "The two ends are real. Between them are even steps from one's code to the other's.",
+    ),
+    "autoencoder": ("Variants of real images", "The first and fifth are real. Each is followed by its three variants."),
+}
+
+
+def pictures(study: Study, generator: Generator) -> Iterator[Pictures]:
+    caption = "The first training images and the first accepted images of run 0, in the order drawn."
+    groups = [group for pair in _halves(study, generator) for group in pair]
+    yield Pictures("Real and synthetic, side by side", caption, groups, _ACROSS)
+    own = generator.verified[generator.verified["run"] == 0]
+    rejected = own[own["unverified"] & ~own["accepted"]]
+    if len(rejected):
+        first = rejected.sort_values(["draw", "subclass"]).head(_PAIRS)
+        groups = [
+            Group(
+                study.design.name(row["subclass"]),
+                [generator.images[row["image"]]],
+                f"confidence {row['confidence']:.2f}",
+            )
+            for row in first.to_dict("records")
+        ]
+        yield Pictures("What the verifier rejected", "The first rejected images of run 0.", groups, 1)
+    if generator.strips is not None:
+        title, caption = _STRIPS.get(generator.summary["method"], ("How the generator works", ""))
+        names = map(study.design.name, sorted(own["subclass"].unique()))
+        groups = [Group(name, list(strip)) for name, strip in zip(names, generator.strips, strict=True)]
+        yield Pictures(title, caption, groups, generator.strips.shape[1])
+
+
+def closest(study: Study, generator: Generator) -> Iterator[Pictures]:
+    if generator.nearest.empty:
+        return
+    ranked = generator.nearest.sort_values(["copy", "similarity"], ascending=False, kind="stable")
+    groups = [
+        Group(
+            f"{'Copy' if row['copy'] else 'Not flagged'}, similarity {row['similarity']:.2f}",
+            [generator.images[row["synthetic"]], study.crops[row["real"]]],
+            study.origins[row["real"]],
+            marked=row["copy"],
+        )
+        for row in ranked.drop_duplicates("real").head(_PAIRS).to_dict("records")
+    ]
+    caption = (
+        "Synthetic on the left, its nearest real image on the right; the closest pairs of all runs, one for each real "
+        f"image. {ranked['copy'].sum():,} of {words.count(len(ranked), 'accepted image')} were flagged as copies: far "
+        "nearer to one real image than to the rest. This is a measurement, not a guarantee of privacy."
+    )
+    yield Pictures("Are they copies?", caption, groups, 2)
+
+
+def sheet(study: Study, generator: Generator) -> Figure:
+    """The gallery as one picture."""
+    names = [study.design.name(subclass) for subclass in range(len(study.design.parents))]
+    return grids.gallery(names, _halves(study, generator), _ACROSS, f"Synthetic ({generator.name})")
+
+
+def _halves(study: Study, generator: Generator) -> list[tuple[Group, Group]]:
+    def first(rows: pd.DataFrame, subclass: int) -> pd.Series:
+        return rows.loc[rows["subclass"] == subclass, "image"].head(_ACROSS)
+
+    train, drawn = study.design.part(0, "train"), generator.verified[generator.verified["run"] == 0]
+    halves = []
+    for subclass in range(len(study.design.parents)):
+        name = study.design.name(subclass)
+        made = [generator.images[row] for row in first(drawn[drawn["accepted"]], subclass)]
+        why = "" if made else "None was accepted." if len(first(drawn, subclass)) else "None was drawn."
+        real = Group(f"{name}: real", [study.crops[row] for row in first(train, subclass)])
+        halves.append((real, Group(f"{name}: synthetic", made, why)))
+    return halves

@@ -1,0 +1,156 @@
+"""A methods section for a paper, written from the parameters, and what is needed to repeat the study."""
+
+import json
+import platform
+from collections.abc import Iterator
+from importlib import metadata
+
+import pandas as pd
+
+from synthtrial.report import opening, words
+from synthtrial.report.blocks import Block, Table, Text
+from synthtrial.report.study import Json, Study
+
+_LIBRARIES = (
+    *("synthtrial", "torch", "torchvision", "timm", "torch-fidelity", "segmentation-models-pytorch"),
+    *("scikit-learn", "scipy", "numpy", "pandas", "pillow", "matplotlib", "dvc"),
+)
+_GENERATORS = {
+    "dcgan": "a DCGAN for each class",
+    "cdcgan": "one conditional DCGAN",
+    "vae": "a variational autoencoder for each class, which interpolated between the codes of two real images",
+    "autoencoder": "a two-level autoencoder, which perturbed the codes of real images",
+    "folder": "a set of images made elsewhere",
+}
+
+
+def blocks(study: Study) -> Iterator[Block]:
+    for part in (_data, _synthesis, _training, _analysis):
+        yield Text(" ".join(part(study)))
+    versions = {"Python": platform.python_version()} | {name: _version(name) for name in _LIBRARIES}
+    rows = pd.DataFrame(versions.items(), columns=["Software", "Version"])
+    yield Table("versions", "Versions", "As installed when the report was written.", rows, rows, 2, folded=True)
+    flat = pd.json_normalize(study.params).iloc[0]
+    rows = pd.DataFrame(
+        [
+            (
+                key,
+                value
+                if isinstance(value, str)
+                else json.dumps(value, default=lambda each: each.item(), ensure_ascii=False),
+            )
+            for key, value in flat.items()
+        ],
+        columns=["Parameter", "Value"],
+    )
+    yield Table("parameters", "Every parameter", "With the defaults filled in.", rows, rows, 2, folded=True)
+
+
+def _data(study: Study) -> Iterator[str]:
+    audit, crop, runs = study.audit, study.params["crop"], words.count(study.runs, "run")
+    classes = words.listed(f"{name} ({number:,})" for name, number in audit["classes"].items())
+    kind = f"{'grey' if audit['channels'] == 1 else 'colour'} images{', drawn by a program,' * audit['drawn']}"
+    yield f"We used {audit['images']:,} {kind} of the classes {classes}."
+    grouped = f"by patient ({audit['patients']:,})" if audit["patients"] else "without a patient key"
+    yield f"They were grouped {grouped}, with copies and near-copies joined, and no group crossed a split."
+    cut = {
+        "none": "",
+        "margin": f"trimmed by {crop['margin']:.1%} on each side and ",
+        "segment": f"cropped to a square {crop['scale']:g} times the size of the region found by DeepLabV3+ and ",
+    }
+    yield f"Images were {cut[crop['method']]}resized to {crop['size']} × {crop['size']} pixels."
+    yield {
+        "given": f"The data set's own test set was kept, and shared by {runs}.",
+        "folds": f"The study had {runs}, each a fold of a stratified cross-validation.",
+        "held_out": f"The study had {runs}, each tested on one held-out value of {study.params['split']['hold_out']}.",
+    }[study.split["scheme"]]
+    sizes = study.design.roles["role"].value_counts() / study.runs
+    train, val, test = (words.whole(sizes.get(role, 0)) for role in ("train", "val", "test"))
+    yield f"An average run had {train} training, {val} validation and {test} test images."
+    if study.external:
+        yield f"An external set of {words.count(sizes['external'], 'image')} was scored apart."
+
+
+def _synthesis(study: Study) -> Iterator[str]:
+    gen, verify, decompose = (study.params[key] for key in ("gen", "verify", "decompose"))
+    if study.design.decomposed:
+        yield (
+            f"Each class was divided into {decompose['subclasses']} subclasses by k-means on the principal components "
+            f"of {decompose['encoder']['backbone']} features of its training images. Generators and classifiers "
+            "treated these as classes, and predictions were composed back."
+        )
+    for each in study.generators:
+        options = gen["generators"][each.name]
+        said = f"Synthetic images ({each.name}) came from {_GENERATORS.get(options['method'], options['method'])}"
+        if len(each.curves):
+            lessons = (
+                "outside images" if options.get("source") else f"{each.summary['seed_images']:,} real images a run"
+            )
+            said += f", trained for {options['steps']:,} steps at {options['size']} pixels on {lessons}"
+            if options.get("choose_by", "last") != "last":
+                said += f", with the checkpoint chosen by {options['choose_by'].upper()} ({gen['encoder']['backbone']})"
+        yield f"{said}; an average run kept {words.whole(each.acceptance['accepted'].sum() / study.runs)}."
+    if gen["seed_from"] != "train":
+        yield "The generators' images were taken from validation first, so their output trained only selectors."
+    if verify["threshold"]:
+        yield (
+            f"An image was kept if a classifier of real images, {_model(verify['model'])}, gave its class at least "
+            f"{verify['threshold']:g} times the mean probability that it gave real images of that class."
+        )
+
+
+def _training(study: Study) -> Iterator[str]:
+    train, select = study.params["train"], study.params["select"]
+    recipe, change = train["recipe"], train["recipe"]["augmentation"]
+    rate = "" if recipe["lr"] == "auto" else f", learning rate {recipe['lr']:g}"
+    yield (
+        f"Every arm trained {words.listed(map(_model, train['models'].values()))} with AdamW for {recipe['steps']:,} "
+        f"steps of {recipe['batch']} images ({recipe['sampling']} sampling, {recipe['schedule'].replace('_', '-')} "
+        f"schedule{rate}, weight decay {recipe['weight_decay']:g}, label smoothing {recipe['label_smoothing']:g}), "
+        f"keeping the best of {words.count(recipe['checks'], 'check')} on validation images."
+    )
+    if train["augment"] != "without":
+        kinds = {
+            f"rotation by up to {change['rotation']:g}°": change["rotation"],
+            f"zoom by up to {change['zoom']:.0%}": change["zoom"],
+            "mirroring": change["mirror"],
+            "changes of intensity": change["intensity"],
+        }
+        yield f"Classical augmentation was {words.listed([kind for kind, used in kinds.items() if used] or ['empty'])}."
+    if any(arm.images["synthetic"] for arm in study.arms):
+        share = train["synthetic_share"]
+        mixed = (
+            "were pooled with the real ones"
+            if share == "pooled"
+            else f"made up {share:.0%} of the draws of each class that had any"
+        )
+        yield f"Synthetic images {mixed}; an arm and its control shared their split, initial weights and steps."
+    if train["pool"]:
+        yield f"The pool also held {words.listed(map(_model, train['pool'].values()))}."
+    if len(study.sources):
+        yield (
+            f"Selectors ({', '.join(name.replace('_', ' ') for name in select['selectors'])}) learned to pick a member "
+            f"for each image from the layer means of {select['encoder']['backbone']}, on real and on synthetic images."
+        )
+
+
+def _analysis(study: Study) -> Iterator[str]:
+    yield study.test.verdict["method"]
+    yield opening.looks(study)
+    libraries = words.listed(f"{name} {_version(name)}" for name in ("torch", "timm", "scikit-learn"))
+    yield f"The study ran in synthtrial {_version('synthtrial')} with {libraries}, from the seed {study.params['seed']}."
+    yield f"The SHA-256 of the decoded pixels and labels is {study.audit['sha256']}."
+    if checksum := study.params["data"]["checksum"]:
+        yield f"The source's checksum is {checksum}."
+
+
+def _model(model: Json) -> str:
+    steps = f", {model['steps']:,} steps of its own" if model["steps"] else ""
+    return f"{model['backbone']} ({'a linear head on frozen features' if model['frozen'] else 'fine-tuned'}{steps})"
+
+
+def _version(package: str) -> str:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return "(not installed)"

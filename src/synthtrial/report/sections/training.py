@@ -1,0 +1,42 @@
+"""Losses over training, of the classifiers and the generators."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from synthtrial.report import words
+from synthtrial.report.blocks import Block, Chart, Text
+from synthtrial.report.charts import curves
+from synthtrial.report.study import Study
+
+
+def blocks(study: Study) -> Iterator[Block]:
+    yield Text("Thin lines are single runs, and thick lines their mean.")
+    rows, several = study.curves, len(study.params["train"]["models"]) > 1
+    panels = [
+        words.method(arm) + f" ({model})" * (several and not arm.startswith("member:"))
+        for arm, model in zip(rows["arm"], rows["model"], strict=True)
+    ]
+    caption = (
+        "Each classifier keeps the weights of its lowest validation loss. One that still falls could use more steps."
+    )
+    figure = curves.losses(rows.assign(panel=panels, line=rows["series"]), shared_scale=True)
+    yield Chart("training-classifiers", "Classifiers", caption, figure)
+    for generator in study.generators:
+        rows = generator.curves
+        if rows.empty:
+            yield Text(f"{generator.name} was not trained in this study.")
+            continue
+        names = [study.design.classes[study.design.parents[k]] if k >= 0 else "all classes" for k in rows["subclass"]]
+        caption = "A class's subclasses are averaged. " * (study.design.decomposed and rows["subclass"].max() >= 0)
+        if rows["series"].isin(["FID", "minus IS"]).any():
+            caption += "The checkpoint with the lowest value in the last panel is kept."
+        figure = curves.losses(rows.assign(panel=rows["series"].map(words.capital), line=names), shared_scale=False)
+        yield Chart(f"training-{generator.name}", f"Generator: {generator.name}", caption, figure)
+
+
+def validation_losses(study: Study) -> pd.DataFrame:
+    """For `dvc plots`: method, step and loss, as the mean over runs and models."""
+    rows = study.curves[study.curves["series"] == "validation loss"]
+    means = rows.groupby(["arm", "step"], sort=False, as_index=False)["value"].mean().round(4)
+    return means.set_axis(["method", "step", "loss"], axis=1)

@@ -1,0 +1,58 @@
+"""From a finished study to the files of its report."""
+
+from pathlib import Path
+
+from synthtrial.core.files import write_csv
+from synthtrial.report import latex, page
+from synthtrial.report.blocks import Chart, Section, Table
+from synthtrial.report.charts import canvas
+from synthtrial.report.sections import (
+    classifiers,
+    comparisons,
+    data,
+    external,
+    galleries,
+    methods,
+    selection,
+    synthetic,
+    training,
+)
+from synthtrial.report.study import Study
+
+
+def write_report(study: Study, out: Path) -> Path:
+    """Write `index.html`, and each of its figures and tables under `figures/` and `tables/`. Returns the page."""
+    figures, tables, index = out / "figures", out / "tables", out / "index.html"
+    figures.mkdir(parents=True, exist_ok=True)
+    with canvas.style():
+        forest, sections = comparisons.forest(study.test), _sections(study)
+        blocks = [forest, *(block for section in sections for block in section.blocks)]
+        widths = {
+            each.name: canvas.save(each.figure, figures / each.name) for each in blocks if isinstance(each, Chart)
+        }
+        for generator in study.generators:
+            file = figures / f"gallery-{generator.name}.png"
+            galleries.sheet(study, generator).savefig(file, dpi=200, bbox_inches="tight")
+    for table in (each for each in blocks if isinstance(each, Table)):
+        write_csv(tables / f"{table.name}.csv", table.values)
+        (tables / f"{table.name}.tex").write_text(latex.tabular(table.shown, table.labels), encoding="utf-8")
+    index.write_text(page.render(study, forest, sections, figures, widths), encoding="utf-8")
+    return index
+
+
+def write_curves(study: Study, file: Path) -> None:
+    write_csv(file, training.validation_losses(study))
+
+
+def _sections(study: Study) -> list[Section]:
+    sections = [
+        Section("comparisons", "Comparisons", [*comparisons.blocks(study)]),
+        Section("data", "Data", [*data.blocks(study)]),
+        Section("synthetic", "Synthetic images", [*synthetic.blocks(study)]),
+        Section("classifiers", "Classifiers", [*classifiers.blocks(study, study.test)]),
+        Section("external", "External test set", [*external.blocks(study)]),
+        Section("selection", "Choice of model", [*selection.blocks(study)]),
+        Section("training", "Training", [*training.blocks(study)]),
+        Section("methods", "Methods", [*methods.blocks(study)]),
+    ]
+    return [section for section in sections if section.blocks]

@@ -1,0 +1,19 @@
+"""The report: a page for a clinician, figures and tables for a paper, and the verdict in the terminal."""
+
+from pathlib import Path
+
+from synthtrial.core.stage import run_stage
+from synthtrial.report import terminal
+from synthtrial.report.study import Study
+from synthtrial.report.writing import write_curves, write_report
+
+
+def main() -> None:
+    study = Study.load(Path("data"))
+    page = write_report(study, Path("report"))
+    write_curves(study, Path("metrics/curves.csv"))
+    terminal.show(study, page)
+
+
+if __name__ == "__main__":
+    run_stage(main)
