@@ -27,6 +27,8 @@ SETTINGS = [
     *(Setting("steady", 100, 5, folds, shares=(0.9, 0.1), images=1) for folds in (0, 5)),
     *(Setting("steady", size, 5, folds, alike=0.95) for folds in (0, 5) for size in (30, 100)),
     *(Setting("unsteady", 10, folds, folds, images=100, sites=True) for folds in (5, 10)),
+    # So many independent images that nearly all of the variance is the runs'.
+    *(Setting("unsteady", 500, runs, shares=(0.6, 0.4), images=8, alike=0) for runs in (3, 5, 10)),
 ]
 
 

@@ -1,16 +1,16 @@
-"""How long the `stat_test` stage takes, from start to exit, on a large study: `python -m benchmarks.verdict_speed`."""
+"""How long `stat_test` and `compare` take on a large study: `python -m benchmarks.verdict_speed`."""
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import typer
+from pyarrow import csv
 
 from synthtrial.core.files import write_json
 
@@ -45,16 +45,31 @@ def write_study(folder: Path, *, images: int, runs: int, methods: int, classes: 
     (folder / "params.yaml").write_text("stats: {}\n")
 
 
+def write_table(folder: Path) -> None:
+    """The same study as the one CSV file that `compare` reads."""
+    labels = pd.read_parquet(folder / "data/split/test_labels.parquet")
+    table = pd.read_parquet(folder / "data/select/predictions.parquet").merge(labels, on="image")
+    csv.write_csv(pa.Table.from_pandas(table), folder / "predictions.csv")
+
+
+def timed(name: str, arguments: list[str], folder: Path) -> None:
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "src")])}
+    before = os.times()
+    subprocess.run([sys.executable, *arguments], cwd=folder, env=env, check=True, stdout=subprocess.DEVNULL)
+    after = os.times()
+    cpu = after.children_user + after.children_system - before.children_user - before.children_system
+    print(f"{name}: {after.elapsed - before.elapsed:.1f} s on the clock, {cpu:.1f} s of CPU")
+
+
 def main(images: int = 10_000, runs: int = 10, methods: int = 50, classes: int = 2) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        write_study(Path(folder), images=images, runs=runs, methods=methods, classes=classes)
-        env = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "src")])}
-        start = time.perf_counter()
-        subprocess.run([sys.executable, "-m", "stages.stat_test"], cwd=folder, env=env, check=True)
-        wall = time.perf_counter() - start
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(f"{images:,} images, {runs} runs, {methods} methods, {classes} classes:")
-    print(f"{wall:.1f} s on the clock, {used.ru_utime + used.ru_stime:.1f} s of CPU")
+    print(f"{images:,} images, {runs} runs, {methods} methods, {classes} classes")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_study(folder, images=images, runs=runs, methods=methods, classes=classes)
+        timed("stat_test", ["-m", "stages.stat_test"], folder)
+        write_table(folder)
+        command = "import typer; from synthtrial.cli.compare import compare; typer.run(compare)"
+        timed("compare", ["-c", command, "predictions.csv", "--control", "real", "--json"], folder)
 
 
 if __name__ == "__main__":

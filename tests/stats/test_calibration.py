@@ -14,12 +14,13 @@ STUDIES = 400
     [
         Setting("steady", 30, 10),
         Setting("unsteady", 500, 3),
+        Setting("unsteady", 500, 5, shares=(0.6, 0.4), images=8, alike=0),
         Setting("unsteady", 100, 5, 5),
         Setting("refit weak", 100, 10, 5),
         Setting("refit generator", 100, 5, 5),
         Setting("unsteady", 100, 5, metric="auc"),
     ],
-    ids=lambda setting: f"{setting.design}, {setting.model}, {setting.metric}",
+    ids=lambda setting: f"{setting.design}, {setting.model}, {setting.runs} runs, {setting.metric}",
 )
 def test_verdicts_keep_their_error_rate_without_needless_width(setting):
     _, ours, _ = measure(setting, studies=STUDIES, seed=0)

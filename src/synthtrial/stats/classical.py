@@ -4,6 +4,8 @@ The paired t and Wilcoxon tests compare the runs' scores, and take the test pati
 tests compare two fixed models on independent cases: each case counts once, in the first run that tests it.
 """
 
+from typing import TypedDict
+
 import numpy as np
 from scipy import stats
 
@@ -11,7 +13,13 @@ from synthtrial.stats.layout import Answers, Floats, Layout
 from synthtrial.stats.metrics import Scorer
 
 
-def over_runs(deltas: Floats) -> dict[str, float | None]:
+class OverRuns(TypedDict):
+    p_t: float | None
+    p_wilcoxon: float | None
+    p_shapiro: float | None
+
+
+def over_runs(deltas: Floats) -> OverRuns:
     """P-values from the runs' differences. None where a test is not defined."""
     deltas = deltas.round(12)  # equal differences must tie, whatever the rounding of the two scores
     if len(deltas) < 2:

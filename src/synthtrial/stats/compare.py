@@ -1,6 +1,7 @@
 """The verdict for anyone's predictions, from one table."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -53,7 +54,7 @@ def _tidy(table: pd.DataFrame, subgroups: list[str]) -> tuple[pd.DataFrame, pd.D
 
     def class_name(text: str) -> str:
         """One class however it is written: in any case, and 1 or 1.0."""
-        text = re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+        text = re.sub(r"^(-?\d+)\.0+$", r"\1", unicodedata.normalize("NFC", text))
         return spelled.setdefault(text.casefold(), text)
 
     columns = {name: _text(_column(table, name), class_name if name in COLUMNS[-2:] else str) for name in COLUMNS}
@@ -82,7 +83,11 @@ def _tidy(table: pd.DataFrame, subgroups: list[str]) -> tuple[pd.DataFrame, pd.D
         f"'{name}' is predicted but is no image's label, so it always counts as wrong."
         for name in sorted(called - true)
     ]
-    given = {class_name(str(name).strip()[2:]): name for name in table.columns if str(name).strip()[:2] in ("p_", "P_")}
+    given = {
+        class_name(str(name).strip()[2:]): name
+        for name in table.columns
+        if str(name).strip()[:2] in ("p_", "P_", "p ", "P ")
+    }
     classes = sorted(true | called)
     notes += [
         f"Column '{column}' names no class and was not used." for name, column in given.items() if name not in classes
@@ -90,7 +95,10 @@ def _tidy(table: pd.DataFrame, subgroups: list[str]) -> tuple[pd.DataFrame, pd.D
     probabilities = {f"p_{name}": _numbers(table[given[name]]) for name in classes if name in given}
     if lacking := [f"p_{name}" for name in classes if probabilities and name not in given]:
         if len(classes) > 2:
-            raise UserError(f"There is no column '{lacking[0]}'. Give the probabilities of every class, or of none.")
+            raise UserError(
+                f"There is no column '{lacking[0]}'. Check how that class is spelled in label and prediction, "
+                "and give the probabilities of every class, or of none."
+            )
         probabilities[lacking[0]] = 1 - next(iter(probabilities.values()))
     return tidy[["method", "run", "image", "prediction"]].assign(**probabilities), _labels(tidy), notes
 
@@ -109,7 +117,7 @@ def _text(column: pd.Series, spell: Callable[[str], str]) -> pd.Categorical:
     """Trimmed text, with blanks missing. Only the distinct values are touched, as there may be millions of rows."""
     code, values = pd.factorize(column)
     recode, names = pd.factorize(np.array([spell(str(value).strip()) or None for value in values], dtype=object))
-    return pd.Categorical.from_codes(np.append(recode, -1)[code], names)
+    return pd.Categorical.from_codes(np.append(recode, -1)[code], pd.Index(names))
 
 
 def _numbers(column: pd.Series) -> pd.Series:
@@ -120,7 +128,7 @@ def _numbers(column: pd.Series) -> pd.Series:
         odd = numbers.isna() & ~text.str.lower().isin(["", "na", "n/a", "nan", "null"])
         if odd.any():
             raise UserError(f"Row {odd.idxmax()} has '{text[odd].iloc[0]}' under {column.name}, which is not a number.")
-        column = numbers.mask(text.str.endswith("%"), numbers / 100).rename(column.name)
+        column = numbers.mask(text.str.endswith("%"), numbers / 100).rename(str(column.name))
     outside = (column < -1e-6) | (column > 1 + 1e-6)
     if outside.any():
         raise UserError(
@@ -132,7 +140,7 @@ def _numbers(column: pd.Series) -> pd.Series:
 def _labels(tidy: pd.DataFrame) -> pd.DataFrame:
     """One row an image, which must have the same label and group wherever it appears."""
     labels = tidy.drop(columns=["method", "run", "prediction"]).drop_duplicates("image")
-    first = pd.Index(labels["image"].cat.codes).get_indexer(tidy["image"].cat.codes)
+    first = pd.Index(labels["image"].cat.codes).get_indexer(pd.Index(tidy["image"].cat.codes))
     for name in ("label", "group"):
         differs = tidy[name].cat.codes.to_numpy() != labels[name].cat.codes.to_numpy()[first]
         if differs.any():

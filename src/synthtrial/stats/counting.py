@@ -85,5 +85,5 @@ class Confusion:
             nudged = np.tile(self.counts.ravel().astype(complex), (len(cells), 1))
             nudged[np.arange(len(cells)), cells] += _STEP * 1j
             slope[cells] = formula(nudged.reshape(-1, *self.counts.shape)).imag / _STEP
-        runs = self.by_run.reshape(len(self.by_run), -1) @ slope
+        runs = self.by_run.reshape(len(self.by_run), -1).astype(float) @ slope
         return Linear(float(formula(self.counts)), slope[self._cell], runs, by_class)

@@ -71,7 +71,8 @@ class Scorer:
             "specificity": counting.specificities,
             "ppv": partial(counting.predictive_values, positive=True, prevalence=self._prevalence),
             "npv": partial(counting.predictive_values, positive=False, prevalence=self._prevalence),
-        } | dict.fromkeys(("balanced_accuracy", "recall", "sensitivity"), counting.recalls)
+            **dict.fromkeys(("balanced_accuracy", "recall", "sensitivity"), counting.recalls),
+        }
         return self.confusion.score(
             mean_over(per_class[metric], classes), by_class=per_class[metric] is counting.recalls
         )

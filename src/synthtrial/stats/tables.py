@@ -91,7 +91,8 @@ def subgroups(by_image: Trial, methods: list[str], family: list[Comparison]) -> 
 
     Where `control` is null, `value` is a score. Otherwise it is a family comparison's difference in the primary metric.
     """
-    params, rows = by_image.params, []
+    params = by_image.params
+    rows: list[tuple[object, ...]] = []
     for column in params.subgroups:
         values = by_image.cases[f"meta_{column}"].astype(object).fillna("").replace("", "(missing)")
         level_of, levels = pd.factorize(values, sort=True)

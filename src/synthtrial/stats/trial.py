@@ -75,13 +75,13 @@ def align(predictions: pd.DataFrame, labels: pd.DataFrame, params: StatsParams) 
     method, methods = pd.factorize(predictions["method"])
     run, run_names = pd.factorize(predictions["run"], sort=True)
     called, called_names = pd.factorize(predictions["prediction"])
-    case = pd.Index(labels["image"]).get_indexer(predictions["image"])
+    case = pd.Index(labels["image"]).get_indexer(pd.Index(predictions["image"]))
     if (case < 0).any():
         raise UserError(f"Image {predictions['image'].iloc[np.argmin(case)]} has a prediction but no label.")
     scored = [column.removeprefix("p_") for column in predictions.columns if column.startswith("p_")]
     classes = sorted({*labels["label"].unique(), *called_names, *scored})
     params.check_against(classes, list(labels.columns))
-    prediction = pd.Index(classes).get_indexer(list(called_names))[called]
+    prediction = pd.Index(classes).get_indexer(pd.Index(list(called_names)))[called]
     columns = [predictions[f"p_{name}"].to_numpy() for name in classes] if sorted(scored) == classes else []
 
     key = run * len(labels) + case
@@ -101,7 +101,7 @@ def align(predictions: pd.DataFrame, labels: pd.DataFrame, params: StatsParams) 
             )
         answers[str(name)] = Answers(prediction[rows], _probabilities(columns, rows, str(name)))
     run, case = np.divmod(keys, len(labels))
-    label = pd.Index(classes).get_indexer(labels["label"])[case]
+    label = pd.Index(classes).get_indexer(pd.Index(labels["label"]))[case]
     layout = Layout(run, case, codes(pd.factorize(labels["group"])[0][case]), label, len(classes))
     return Trial(layout, answers, classes, run_names.tolist(), labels, params)
 

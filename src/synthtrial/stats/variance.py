@@ -113,7 +113,7 @@ def _by_patient_and_run(layout: Layout, strata: Strata, rows: Floats) -> Floats:
         block = layout.run * strata.count + strata.of_row
         rows = rows - (np.bincount(block, rows) / np.bincount(block))[block]
     cells = np.bincount(layout.group * layout.runs + layout.run, rows * strata.enlarge, layout.groups * layout.runs)
-    return cells.reshape(-1, layout.runs)
+    return cells.reshape(-1, layout.runs).astype(float, copy=False)
 
 
 def _unseen(strata: Strata, rows: Floats) -> float:
