@@ -38,6 +38,8 @@ class Table:
     labels: int = 1
     """How many of the first columns name a row. The others hold numbers."""
     folded: bool = False
+    half: bool = False
+    """It may share a line with a figure."""
 
 
 @dataclass(frozen=True)

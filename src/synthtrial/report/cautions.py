@@ -58,7 +58,7 @@ def _faults(study: Study, generator: Generator) -> Iterator[str]:
         where = (
             f"“{study.design.classes[k]}” ({runs} of {words.count(study.runs, 'run')})" for k, runs in collapsed.items()
         )
-        yield f"{generator.name} shows mode collapse, with under half the variety of real images, in {words.listed(where)}."
+        yield f"{generator.name} shows mode collapse (under half the variety of real images) in {words.listed(where)}."
 
 
 def _of_the_test(study: Study) -> Iterator[str]:

@@ -56,7 +56,8 @@ def model(study: Study) -> Model:
         name = words.capital(words.method(chosen[0][0])) if members[1:] or chosen[0][0] != "pool_vote" else members[0]
         why = "No rival clearly beat it" if chosen[0][0] == "pool_vote" else "It clearly beat the pool's vote"
         averaged = f", averaged over {study.runs} runs" if study.runs > 1 else ""
-        how = f"Made of {words.listed(members)}{averaged}. {why} on validation images."
+        real = ", trained on real images only" * chosen[0][0].startswith(("pool_vote", "member:", "ras:"))
+        how = f"Made of {words.listed(members)}{real}{averaged}. {why} on validation images."
     verdict, scores = study.test.verdict, study.test.tables["scores"]
     wanted = ["balanced_accuracy", "auc", *(["sensitivity", "specificity"] if verdict["positive"] else ["accuracy"])]
     own = scores[scores["method"] == "best"].set_index("metric").to_dict("index")

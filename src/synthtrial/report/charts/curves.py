@@ -1,5 +1,7 @@
 """ROC curves, calibration, and losses over training."""
 
+from typing import Final
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -8,7 +10,7 @@ from matplotlib.lines import Line2D
 from synthtrial.report import words
 from synthtrial.report.charts import canvas
 
-_DASHES = ("-", "--", ":", "-.")
+_DASHES: Final = ("-", "--", ":", "-.")
 
 
 def roc(table: pd.DataFrame, methods: list[str]) -> Figure:

@@ -30,9 +30,10 @@ def blocks(study: Study, results: Results) -> Iterator[Block]:
     caption = f"Sensitivity and specificity {about}."
     yield Table("scores", "Scores", caption, _wide(scores, ["method"], _MAIN), tables["scores"])
     prevalence = f"a prevalence of {verdict['prevalence']:.1%}" if verdict["prevalence"] else "this set's prevalence"
+    kappa = "weighted by grade" if verdict["grades"] else "unweighted"
     caption = (
         f"The positive and negative predictive values (PPV, NPV), at {prevalence}, and PR-AUC {about}. Precision, "
-        f"recall and F1 are means over the classes. Kappa is {'weighted by grade' if verdict['grades'] else 'unweighted'}."
+        f"recall and F1 are means over the classes. Kappa is {kappa}."
     )
     values = scores[scores["metric"].isin(_FURTHER)]
     yield Table("scores-further", "Further scores", caption, _wide(scores, ["method"], _FURTHER), values, folded=True)
@@ -104,7 +105,7 @@ def _subgroups(results: Results) -> Iterator[Table]:
 def _mistakes(study: Study, results: Results) -> Block:
     groups = [
         Group(
-            f"{row['label']}, called {row['prediction']}",
+            f"{row['label']},\ncalled {row['prediction']}",
             [study.crops[row["image"]]],
             f"{row['confidence']:.0%} sure"
             + f"; wrong in {row['runs_wrong']} of {row['runs_tested']} runs" * (row["runs_tested"] > 1)

@@ -17,6 +17,17 @@ _TESTS = {
     "p_mcnemar": "McNemar",
     "p_delong": "DeLong",
 }
+_GLOSSARY = [
+    "Run: one repeat of the whole study, with its own split, generators and classifiers. Runs are numbered from 0.",
+    "Arm: one way to train a classifier. “Real + dcgan” learns from real images and from the generator named dcgan.",
+    "Augmented: the training images were also turned, zoomed or brightened at random, as is usual. Synthetic images "
+    "earn their place only if they add something to that.",
+    "Seed images: the real images from which a generator learned.",
+    "Validation images: real images kept out of training, to make choices with. Test images take part in no choice.",
+    "Pool: several classifiers trained on real images. Their vote is the mean of their probabilities.",
+    "Points: percentage points. From 84% to 86% is 2 points.",
+    "Interval: the range of true values that the data allow. A verdict's is widened when there are several verdicts.",
+]
 
 
 def forest(results: Results) -> Chart | None:
@@ -40,6 +51,7 @@ def blocks(study: Study) -> Iterator[Block]:
         f"when the interval lies within ±{100 * verdict['margin']:g} points. Anything else is inconclusive, which is "
         f"not evidence that there is no effect. {opening.looks(study)}"
     )
+    yield Notes("Words used in this report", _GLOSSARY, folded=True)
     yield from verdicts(study, results)
     if len(others := _exploratory(results)) and len(results.family):
         caption = "These were not named in advance. They get no verdict, and their intervals are not corrected."
@@ -79,11 +91,9 @@ def verdicts(study: Study, results: Results) -> Iterator[Block]:
         "saw, and synthetic ones."
     )
     yield Table("verdicts", "Verdicts", caption, shown, family.drop(columns="sentence"), 3)
-    said = [
-        f"{words.capital(words.method(row['method']))}. {opening.sentence(study, row)}"
-        for row in family.to_dict("records")
-    ]
-    yield Notes("Each verdict in words", said, folded=len(said) > 2)
+    findings = [each for each in results.verdict["comparisons"] if each["verdict"]]
+    said = [f"{words.capital(words.method(each['method']))}. {opening.sentence(study, each)}" for each in findings]
+    yield Notes("Each verdict in words", said, folded=True)
 
 
 def _exploratory(results: Results) -> pd.DataFrame:

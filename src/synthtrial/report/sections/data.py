@@ -35,8 +35,8 @@ def blocks(study: Study) -> Iterator[Block]:
     yield Chart(
         "flow", "Where the images went", "From the split on, numbers are for an average run.", _flow(study, counts)
     )
-    yield _classes(study, counts)
     yield _audit(study)
+    yield _classes(study, counts)
     yield Notes("Unreadable files", audit["skipped_files"], folded=True)
     yield Notes("Files taken out of training because of a leak", audit["leaked_files"], folded=True)
     yield Notes("Copies", [" = ".join(family) for family in audit["copies"]], folded=True)
@@ -69,7 +69,7 @@ def _audit(study: Study) -> Table:
     values = pd.DataFrame([*counts.items(), *cues.items()], columns=["Check", "Found"])
     shown = values.assign(Found=[*map(words.whole, counts.values()), *map(words.percent, cues.values())])
     caption = f"Guesses are in balanced accuracy; chance is {words.percent(1 / len(audit['classes']))}."
-    return Table("audit", "The audit", caption if cues else "", shown, values)
+    return Table("audit", "The audit", caption if cues else "", shown, values, half=True)
 
 
 def _flow(study: Study, counts: pd.DataFrame) -> Figure:

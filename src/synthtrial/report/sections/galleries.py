@@ -10,7 +10,7 @@ from synthtrial.report.blocks import Group, Pictures
 from synthtrial.report.charts import grids
 from synthtrial.report.study import Generator, Study
 
-_ACROSS, _PAIRS = 6, 12
+_ACROSS, _PAIRS, _REJECTED = 6, 12, 9
 _STRIPS = {
     "vae": (
         "From one real image to another",
@@ -27,7 +27,7 @@ def pictures(study: Study, generator: Generator) -> Iterator[Pictures]:
     own = generator.verified[generator.verified["run"] == 0]
     rejected = own[own["unverified"] & ~own["accepted"]]
     if len(rejected):
-        first = rejected.sort_values(["draw", "subclass"]).head(_PAIRS)
+        first = rejected.sort_values(["draw", "subclass"]).head(_REJECTED)
         groups = [
             Group(
                 study.design.name(row["subclass"]),
@@ -50,7 +50,7 @@ def closest(study: Study, generator: Generator) -> Iterator[Pictures]:
     ranked = generator.nearest.sort_values(["copy", "similarity"], ascending=False, kind="stable")
     groups = [
         Group(
-            f"{'Copy' if row['copy'] else 'Not flagged'}, similarity {row['similarity']:.2f}",
+            f"{'Copy, similarity' if row['copy'] else 'Similarity'} {row['similarity']:.2f}",
             [generator.images[row["synthetic"]], study.crops[row["real"]]],
             study.origins[row["real"]],
             marked=row["copy"],

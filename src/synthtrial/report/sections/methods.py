@@ -116,7 +116,8 @@ def _training(study: Study) -> Iterator[str]:
             "mirroring": change["mirror"],
             "changes of intensity": change["intensity"],
         }
-        yield f"Classical augmentation was {words.listed([kind for kind, used in kinds.items() if used] or ['empty'])}."
+        used = [kind for kind, strength in kinds.items() if strength]
+        yield f"Classical augmentation was {words.listed(used or ['set to change nothing'])}."
     if any(arm.images["synthetic"] for arm in study.arms):
         share = train["synthetic_share"]
         mixed = (
@@ -138,7 +139,7 @@ def _analysis(study: Study) -> Iterator[str]:
     yield study.test.verdict["method"]
     yield opening.looks(study)
     libraries = words.listed(f"{name} {_version(name)}" for name in ("torch", "timm", "scikit-learn"))
-    yield f"The study ran in synthtrial {_version('synthtrial')} with {libraries}, from the seed {study.params['seed']}."
+    yield f"The study ran in synthtrial {_version('synthtrial')} with {libraries}, from seed {study.params['seed']}."
     yield f"The SHA-256 of the decoded pixels and labels is {study.audit['sha256']}."
     if checksum := study.params["data"]["checksum"]:
         yield f"The source's checksum is {checksum}."

@@ -52,7 +52,7 @@ def _members(study: Study, scores: pd.DataFrame) -> Table:
     shown, values = pd.DataFrame({f"{metric} on test": own["cell"]}), own.drop(columns="cell")
     caption = "The best single member is the one that each run found best on validation images."
     if len(study.sources):
-        caption += " The other columns are about the images that selectors learn from: a member that is right on all of them teaches nothing."
+        caption += " The other columns are about the images that selectors learn from."
         for source, rows in study.sources.groupby("source"):
             accuracy = rows.groupby("member")["accuracy"].mean().add_prefix("member:").reindex(own.index)
             shown[f"Right on {_images(str(source))}"] = accuracy.map(words.percent)

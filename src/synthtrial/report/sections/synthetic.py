@@ -63,7 +63,7 @@ def _acceptance(study: Study, generator: Generator) -> Table:
     shown = pd.DataFrame(
         {
             "Class": counts.index.to_series().map(study.design.classes.__getitem__),
-            **{name.capitalize(): counts[name].map(words.whole) for name in counts},
+            **{str(name).capitalize(): counts[name].map(words.whole) for name in counts},
             "Acceptance": (counts["accepted"] / counts["examined"]).map(words.percent),
             "Verifier right on real": by_class["real_accuracy"].mean().map(words.percent),
             "Verifier right on synthetic": by_class["synthetic_accuracy"].mean().map(words.percent),
@@ -88,19 +88,19 @@ def _top_up(study: Study, generator: Generator) -> Iterator[Block]:
     yield Chart("top-up", title, caption, intervals.stacked(counts, "Training images"))
     values = counts.set_axis(["Before", "Added"], axis=1).assign(After=counts.sum(axis=1))
     shown = values.map(words.whole).reset_index()
-    yield Table("top-up", "The top-up in numbers", caption, shown, values.reset_index(), folded=True)
+    yield Table("top-up", "The top-up in numbers", caption, shown, values.reset_index(), half=True)
 
 
 def _quality(study: Study, generator: Generator) -> Table:
-    means = generator.quality.astype(float).groupby("label").mean()
+    means = generator.quality.astype(float).groupby("label", as_index=False).mean()
     rows = [
         {
-            "Class": study.design.classes[int(label)],
+            "Class": study.design.classes[int(row["label"])],
             "Images": kind,
             **{title: words.decimal(row[key + suffix], digits) for key, (title, digits) in _FIGURES.items()},
             "Copies": words.percent(row[copies]),
         }
-        for label, row in means.to_dict("index").items()
+        for row in means.to_dict("records")
         for kind, suffix, copies in (("synthetic", "", "copy_rate"), ("real", "_floor", "copy_rate_unseen"))
     ]
     first = generator.measures.iloc[0]
@@ -120,10 +120,10 @@ def _transfer(generator: Generator) -> Table:
     shown = values.assign(**{"Balanced accuracy": values["Balanced accuracy"].map(words.percent)})
     seen = (generator.measures["tested_on"] == "seen").any()
     caption = (
-        "A simple classifier on the same features. The nearer the last two rows come to the first, the better. "
+        "A linear classifier on the same features. The nearer the last two rows come to the first, the better. "
         + ("The generator had seen the real images tested on." if seen else "No test image takes part.")
     )
-    return Table("transfer", "Do they show the class?", caption, shown, values, 2)
+    return Table("transfer", "Do they show the class?", caption, shown, values, 2, half=True)
 
 
 def _named(study: Study, rows: pd.DataFrame) -> pd.DataFrame:

@@ -28,7 +28,8 @@ def blocks(study: Study) -> Iterator[Block]:
             yield Text(f"{generator.name} was not trained in this study.")
             continue
         names = [study.design.classes[study.design.parents[k]] if k >= 0 else "all classes" for k in rows["subclass"]]
-        caption = "A class's subclasses are averaged. " * (study.design.decomposed and rows["subclass"].max() >= 0)
+        merged = study.design.decomposed and rows["subclass"].max() >= 0
+        caption = "A class's subclasses are averaged. " if merged else ""
         if rows["series"].isin(["FID", "minus IS"]).any():
             caption += "The checkpoint with the lowest value in the last panel is kept."
         figure = curves.losses(rows.assign(panel=rows["series"].map(words.capital), line=names), shared_scale=False)
@@ -38,5 +39,5 @@ def blocks(study: Study) -> Iterator[Block]:
 def validation_losses(study: Study) -> pd.DataFrame:
     """For `dvc plots`: method, step and loss, as the mean over runs and models."""
     rows = study.curves[study.curves["series"] == "validation loss"]
-    means = rows.groupby(["arm", "step"], sort=False, as_index=False)["value"].mean().round(4)
+    means = rows.groupby(["arm", "step"], sort=False, as_index=False)[["value"]].mean().round(4)
     return means.set_axis(["method", "step", "loss"], axis=1)
