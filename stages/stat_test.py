@@ -5,10 +5,12 @@ from pathlib import Path
 import pandas as pd
 
 from synthtrial.core import params
-from synthtrial.core.files import read_json
+from synthtrial.core.cache import cache_dir
+from synthtrial.core.files import read_json, write_json
 from synthtrial.core.stage import run_stage
 from synthtrial.stats import study
 from synthtrial.stats.comparisons import Comparison
+from synthtrial.stats.looks import count_look
 from synthtrial.stats.params import StatsParams
 
 
@@ -19,6 +21,7 @@ def main() -> None:
     labels = pd.read_parquet("data/split/test_labels.parquet")
     results = study.analyse(predictions, labels, comparisons, stats)
     study.write_results(results, Path("data/stats"))
+    write_json(Path("data/stats/looks.json"), {"experiments": count_look(labels, predictions, cache_dir() / "scored")})
     study.write_metrics(results["test"], Path("metrics"))
 
 

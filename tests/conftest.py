@@ -23,3 +23,12 @@ def finished_study(tmp_path_factory, export):
 
     changes = {"data": {"source": str(export)}, "crop": {"method": "segment"}, "stats": {"subgroups": ["site"]}}
     return run(make_study(tmp_path_factory.mktemp("study"), changes))
+
+
+@pytest.fixture(scope="session")
+def full_study(tmp_path_factory, export):
+    """Like `finished_study`, with every optional part that is fitted or chosen switched on. Read-only."""
+    from tests.pipeline import run
+    from tests.tiny import EVERYTHING, make_study
+
+    return run(make_study(tmp_path_factory.mktemp("full"), {"data": {"source": str(export)}}, EVERYTHING), last="ship")

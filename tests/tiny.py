@@ -1,5 +1,7 @@
 """Studies that are small enough for tests: drawn images, and untrained networks of a few layers."""
 
+import hashlib
+import shutil
 from functools import reduce
 
 import pandas as pd
@@ -12,7 +14,7 @@ from synthtrial.study.presets import merge
 from synthtrial.study.writing import write_params
 
 NET = "random:test_resnet"
-HOSTILE = {"large_cup": "=SUM(A1) <b>large</b> $x_1$", "small_cup": "small & 100% \"cup\" é"}
+HOSTILE = {"large_cup": "=SUM(A1) <b>large</b> $x_1$", "small_cup": 'small & 100% "cup" é'}
 RECIPE = {"steps": 6, "batch": 8, "checks": 2, "views": 1}
 GAN = {"size": 16, "width": 16, "steps": 4, "batch": 4, "checks": 2}
 SMALL = {
@@ -21,13 +23,24 @@ SMALL = {
     "crop": {"size": 32, "segmenter": {"backbone": NET, "size": 32, "width": 8, "steps": 4, "batch": 4}},
     "decompose": {"encoder": {"backbone": NET}},
     "gen": {"count": 12, "encoder": {"backbone": NET}, "generators": {"dcgan": {"method": "dcgan", **GAN}}},
-    "verify": {"model": {"backbone": NET}, "recipe": RECIPE, "encoder": {"backbone": NET}, "threshold": 0.5},
+    "verify": {
+        "model": {"backbone": NET, "frozen": True},
+        "recipe": RECIPE,
+        "encoder": {"backbone": NET},
+        "threshold": 0.5,
+    },
     "train": {
         "models": {"tuned": {"backbone": NET}},
         "pool": {"probe": {"backbone": "random:test_efficientnet", "frozen": True}},
         "recipe": RECIPE,
     },
     "select": {"selectors": ["svm", "decision_tree"], "encoder": {"backbone": NET}},
+}
+EVERYTHING = {
+    "crop": {"method": "segment"},
+    "decompose": {"subclasses": 2},
+    "gen": {"generators": {"dcgan": "drop", "cdcgan": {"method": "cdcgan", **GAN}}},
+    "train": {"real_arms": ["class_weights", "tuned_threshold"], "synthetic_arms": ["unverified"]},
 }
 
 
@@ -40,6 +53,17 @@ def make_study(folder, *changes):
     (folder / "params.yaml").unlink(missing_ok=True)
     write_params(tiny_params(*changes), folder / "params.yaml")
     return folder
+
+
+def copy_study(study, folder):
+    """A copy without finished jobs, so that whatever is run there is computed again."""
+    return shutil.copytree(study, folder, symlinks=True, ignore=shutil.ignore_patterns(".dvc"))
+
+
+def digests(study, *patterns):
+    files = [file for pattern in patterns for file in study.glob(pattern) if file.is_file()]
+    assert all(any(study.glob(pattern)) for pattern in patterns)
+    return {file.relative_to(study).as_posix(): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
 
 
 def write_export(folder, *, patients=30, given=True, names=HOSTILE, seed=5):

@@ -14,13 +14,18 @@ def init(
     data: Annotated[str | None, typer.Option(help="A folder, archive, table, .npz or a public set's name.")] = None,
     labels: Annotated[str | None, typer.Option(help="A table of labels for those images.")] = None,
     paper: Annotated[bool, typer.Option("--paper", help="The study at its paper's own size, for a GPU.")] = False,
+    changes: Annotated[
+        list[str] | None, typer.Option("--set", "-S", metavar="KEY=VALUE", help="Set a parameter; may be repeated.")
+    ] = None,
 ) -> None:
     """Make a new study, with git and DVC ready. Without --data or --study, it is of the drawn phantom."""
+    import contextlib
     import shlex
     import shutil
     import tempfile
 
     from synthtrial.compute import hardware
+    from synthtrial.core.cache import cache_dir
     from synthtrial.core.errors import UserError
     from synthtrial.core.terminal import console
     from synthtrial.data.params import PHANTOM
@@ -32,14 +37,15 @@ def init(
         raise UserError("--labels describes the images of --data. Give both.")
     name = study or (PHANTOM if data in (None, PHANTOM) else None)
     preset = presets.load_study(name) if name else None
-    source = data or (preset or {}).get("source", PHANTOM)
+    source, own = data or (preset or {}).get("source", PHANTOM), presets.parse_changes(changes or [])
     with tempfile.TemporaryDirectory() as scratch:
         downloads = Path(scratch, "downloads")
-        seen = None if source == PHANTOM else survey(source, labels, downloads=downloads)
-        params = presets.choose(preset, seen, paper=paper, gpu=hardware.device().type == "cuda")
+        seen = None if source == PHANTOM else survey(source, labels, given=own.get("data"), downloads=downloads)
+        params = presets.choose(preset, seen, own, paper=paper, gpu=hardware.device().type == "cuda")
         folder.create(directory, params, preset["title"] if preset else "Do synthetic images give a better classifier?")
         if downloads.exists():
-            shutil.move(downloads, directory / ".dvc" / "tmp" / "synthtrial" / "downloads")
+            with contextlib.chdir(directory):
+                shutil.move(downloads, cache_dir() / "downloads")
     if seen:
         counts = ", ".join(f"{count:,} {label}" for label, count in seen.classes.items())
         console.print(f"Found {counts}; {'with' if seen.has_test else 'without'} a given test set.")

@@ -45,7 +45,7 @@ def _eye(
     rng: np.random.Generator, side: int, nasal: int, ratio: float, retina: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """One eye on the square from -1 to 1, and its disc."""
-    y, x = np.mgrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]  # type: ignore[misc]
+    y, x = np.mgrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]
     centre = rng.normal([0.32 * nasal, 0], [0.08, 0.12])
     radius = rng.uniform(0.21, 0.28)
     tall = rng.uniform(1.0, 1.12)

@@ -1,6 +1,7 @@
-"""The game that every GAN here plays, and what makes it work on few images."""
+"""The game that every GAN here plays."""
 
 import copy
+from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
@@ -8,10 +9,10 @@ import torch
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch.nn.utils.parametrizations import spectral_norm
 
 from synthtrial.compute import hardware
 from synthtrial.gen.base import Checkpointed, Generator, Sample, SeedSet, chunks
+from synthtrial.gen.few_images import COMPONENTS, FewImageDiscriminator, OnSketch
 from synthtrial.nets.loop import Objective, Phase, place
 
 
@@ -26,13 +27,13 @@ Side = Annotated[int, AfterValidator(_power_of_two)]
 
 class GanOptions(Checkpointed):
     recipe: Literal["few_images", "paper"] = Field(
-        "few_images", description="paper, or few_images: adds augmentation, spectral norm and weight averaging"
+        "few_images", description="paper, or few_images: adds a PCA sketch, augmentation, normalisation and averaging"
     )
     size: Side = Field(64, description="side that it draws, a power of two; images are then resized to crop.size")
     width: int = Field(128, ge=8, description="channels of the widest layer")
-    latent: PositiveInt = Field(100, description="size of the noise vector")
-    steps: PositiveInt = Field(800, description="steps of each of the two networks")
-    batch: int = Field(16, ge=2, description="real images a step")
+    latent: int = Field(32, ge=COMPONENTS, description="size of the noise vector")
+    steps: PositiveInt = Field(1500, description="steps of each of the two networks")
+    batch: int = Field(8, ge=2, description="real images a step")
     lr: PositiveFloat = Field(1e-3, description="the generator's learning rate")
     discriminator_lr: PositiveFloat = Field(1e-3, description="the discriminator's learning rate")
 
@@ -44,44 +45,59 @@ class GanOptions(Checkpointed):
 class Gan(Generator):
     """Both networks take labels and work on images from -1 to 1. The loss is the non-saturating one."""
 
+    options_type = GanOptions
     options: GanOptions
-    network: nn.Module
 
-    def discriminator(self) -> nn.Module:
-        raise NotImplementedError
+    def __init__(self, options: GanOptions, side: int, channels: int, classes: int) -> None:
+        super().__init__(options, side, channels, classes)
+        self.network = (
+            OnSketch(self.generator(), options.size, channels, classes) if options.few_images else self.generator()
+        )
+
+    @abstractmethod
+    def generator(self) -> nn.Module:
+        """From noise and labels to images, which the paper's recipe ends with a tanh and the other leaves open."""
+
+    @abstractmethod
+    def paper_discriminator(self) -> nn.Module:
+        """From images and labels to logits."""
 
     def phases(self, seeds: SeedSet) -> Iterator[Phase]:
-        options, judge = self.options, self.discriminator()
+        options = self.options
+        if isinstance(self.network, OnSketch):
+            self.network.sketch(seeds, options.size)
+            examples = 2 * seeds.batch(64, options.size)[0] - 1
+            judge: nn.Module = FewImageDiscriminator(examples, options.width, self.classes, options.batch)
+            player: nn.Module = copy.deepcopy(self.network)  # `network` itself becomes its running average
+        else:
+            judge, player = self.paper_discriminator(), self.network
         place(judge)
-        # With few images, `network` is a running average of the generator that plays.
-        player = (copy.deepcopy(self.network) if options.few_images else self.network).train()
-        if options.few_images:
-            for layer in [layer for layer in judge.modules() if isinstance(layer, nn.Conv2d | nn.Linear)]:
-                spectral_norm(layer)
-        disturb = differentiable_augmentation if options.few_images else (lambda images: images)
         drawn: list[Tensor] = []
 
         def judge_loss(step: int) -> Tensor:
             real, labels = seeds.batch(options.batch, options.size)
             drawn[:] = player(self._noise(options.batch), labels), labels  # drawn once, for both turns
-            scores = judge(disturb(torch.cat([2 * real - 1, drawn[0].detach()])), labels.repeat(2))
+            scores = judge(torch.cat([2 * real - 1, drawn[0].detach()]), labels.repeat(2))
             on_real, on_drawn = scores.float().chunk(2)
             return F.softplus(-on_real).mean() + F.softplus(on_drawn).mean()
 
         def player_loss(step: int) -> Tensor:
-            return F.softplus(-judge(disturb(drawn[0].float()), drawn[1]).float()).mean()
+            return F.softplus(-judge(drawn[0].float(), drawn[1]).float()).mean()
 
-        pairs = [
-            (mean, now)
-            for mean, now in zip(self.network.state_dict().values(), player.state_dict().values(), strict=True)
-            if mean.is_floating_point()
-        ]
+        averaged, current = (
+            [
+                tensor
+                for key, tensor in network.state_dict().items()
+                if key.startswith("network.") and tensor.is_floating_point()
+            ]
+            for network in (self.network, player)
+        )
 
         def average(step: int) -> None:
             if options.few_images:  # the memory grows with training: about the last twentieth of it
-                torch._foreach_lerp_([mean for mean, _ in pairs], [now for _, now in pairs], 20 / (step + 20))
+                torch._foreach_lerp_(averaged, current, 20 / (step + 20))
 
-        betas = (0.5, 0.99 if options.few_images else 0.999)
+        betas = (0.0, 0.99) if options.few_images else (0.5, 0.999)
         turns = [
             Objective("discriminator loss", judge_loss, [*judge.parameters()], options.discriminator_lr, betas),
             Objective("generator loss", player_loss, [*player.parameters()], options.lr, betas),
@@ -95,20 +111,3 @@ class Gan(Generator):
 
     def _noise(self, count: int) -> Tensor:
         return torch.randn(count, self.options.latent, device=hardware.device())
-
-
-def differentiable_augmentation(images: Tensor) -> Tensor:
-    """Brightness, contrast and shifts for real and drawn images alike (Zhao et al. 2020).
-
-    The discriminator can then no longer learn a small seed set by heart.
-    """
-    count, _, side, _ = images.shape
-    brightness, contrast = torch.rand(2, count, 1, 1, 1, device=images.device) - 0.5
-    mean = images.mean((1, 2, 3), keepdim=True)
-    images = (images - mean) * (1 + 0.5 * contrast) + mean + 0.4 * brightness
-    reach = side // 8
-    padded = F.pad(images, [reach] * 4).permute(0, 2, 3, 1)
-    offsets = torch.randint(2 * reach + 1, (2, count, 1), device=images.device)
-    rows, columns = offsets + torch.arange(side, device=images.device)
-    which = torch.arange(count, device=images.device)[:, None, None]
-    return padded[which, rows[:, :, None], columns[:, None, :]].permute(0, 3, 1, 2)

@@ -4,30 +4,25 @@ import itertools
 
 from torch import Tensor, nn
 
-from synthtrial.gen.adversarial import Gan, GanOptions
-from synthtrial.gen.layers import downward, leaky, upward, widths
+from synthtrial.gen.adversarial import Gan
+from synthtrial.gen.layers import leaky, upward, widths
 
 
 class Dcgan(Gan):
     """The paper's networks have no batch norm and meet at 8 x 8. For few images they have it, and meet at 4 x 4."""
 
-    options_type = GanOptions
-
-    def __init__(self, options: GanOptions, side: int, channels: int, classes: int) -> None:
-        super().__init__(options, side, channels, classes)
+    def generator(self) -> nn.Module:
+        options, channels = self.options, self.channels
         if options.few_images:
-            self.network = _Unlabelled(*upward(options.latent, options.width, options.size, channels, leaky))
-            return
+            return _Unlabelled(*upward(options.latent, options.width, options.size, channels, leaky))
         sizes = widths(options.width, 8, options.size)
         layers = [nn.Linear(options.latent, sizes[0] * 64), nn.Unflatten(1, (sizes[0], 8, 8)), leaky()]
         for wide, narrow in itertools.pairwise(sizes):
             layers += [nn.ConvTranspose2d(wide, narrow, 4, 2, 1), leaky()]
-        self.network = _Unlabelled(*layers, nn.Conv2d(sizes[-1], channels, 5, padding=2), nn.Tanh())
+        return _Unlabelled(*layers, nn.Conv2d(sizes[-1], channels, 5, padding=2), nn.Tanh())
 
-    def discriminator(self) -> nn.Module:
+    def paper_discriminator(self) -> nn.Module:
         options = self.options
-        if options.few_images:
-            return _Unlabelled(*downward(self.channels, options.width, options.size, 1))
         sizes = widths(options.width, 8, options.size)[::-1]
         layers = [nn.Conv2d(self.channels, sizes[0], 5, padding=2), leaky()]
         for narrow, wide in itertools.pairwise(sizes):

@@ -1,8 +1,10 @@
 """What a generator's `source` holds: saved weights, images to learn from, or images made elsewhere."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from synthtrial.compute.rows import Rows
 from synthtrial.core.design import Design
@@ -11,19 +13,22 @@ from synthtrial.core.files import open_images
 from synthtrial.gen.base import Options, SeedSet
 from synthtrial.gen.registry import GENERATORS
 
+Reader = Callable[[Path, int], tuple[np.ndarray, pd.DataFrame]]
+"""From a folder and a side to its images, and a table with their `label`."""
+
 
 def source_of(options: Options) -> Path | None:
     source = getattr(options, "source", None)
     return Path(source).expanduser() if source else None
 
 
-def read_source(design: Design, study_images: Path, options: Options, scratch: Path) -> SeedSet | Path | None:
+def read_source(
+    design: Design, study_images: Path, options: Options, read_folder: Reader, scratch: Path
+) -> SeedSet | Path | None:
     """Images, kept in `scratch`; or the path of weights; or None for a generator with no source."""
     source, hands_over = source_of(options), GENERATORS[options.method].hands_over
     if source is None or (source.suffix == ".safetensors" and not hands_over):
         return source
-    from synthtrial.data.reading import read_folder  # most generators read no files
-
     _, side, _, channels = open_images(study_images).shape
     images, table = read_folder(source, side)
     labels = np.zeros(len(images), int)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
-from torch import Tensor
+from torch import Tensor, nn
 
 from synthtrial.compute import hardware
 from synthtrial.gen.adversarial import Side
@@ -30,8 +30,9 @@ class InterpolatingVae(Generator):
 
     def __init__(self, options: VaeOptions, side: int, channels: int, classes: int) -> None:
         super().__init__(options, side, channels, classes)
-        self.encoder = downward(channels, options.width, options.size, 2 * options.latent, batch_norm=True)
-        self.decoder = upward(options.latent, options.width, options.size, channels, leaky)
+        self.encoder = downward(channels, options.width, options.size, batch_norm=True)
+        self.encoder.append(nn.Linear(16 * options.width, 2 * options.latent))
+        self.decoder = upward(options.latent, options.width, options.size, channels, leaky).append(nn.Tanh())
 
     def phases(self, seeds: SeedSet) -> Iterator[Phase]:
         options = self.options

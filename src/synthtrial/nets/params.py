@@ -45,8 +45,11 @@ class Encoder(Section):
 class Model(Encoder):
     frozen: bool = Field(False, description="true: a linear head on features computed once; false: fine-tuned")
     steps: PositiveInt | None = Field(None, description="its own steps; null takes the recipe's")
-    lr: PositiveFloat | None = Field(None, description="its own learning rate; null takes the recipe's")
+    lr: PositiveFloat | None = Field(
+        None, description="its own learning rate; null takes the recipe's or, if frozen, auto"
+    )
 
     def adapt(self, recipe: Recipe) -> Recipe:
         """The recipe with this model's own settings."""
-        return recipe.model_copy(update={"steps": self.steps or recipe.steps, "lr": self.lr or recipe.lr})
+        lr = self.lr or ("auto" if self.frozen else recipe.lr)
+        return recipe.model_copy(update={"steps": self.steps or recipe.steps, "lr": lr})

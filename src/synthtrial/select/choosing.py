@@ -36,7 +36,7 @@ class Reserve:
         leaders = []
         for rival in rivals:
             gains = np.bincount(self.groups, self.credit(rival) - self.credit(default))
-            # Under no difference each patient's gain has mean zero, so this is its standard error, as in McNemar's test.
+            # The standard error if each patient's gain has mean zero, as in McNemar's test.
             if gains.sum() > CLEAR_LEAD * np.sqrt((gains**2).sum()) + 1e-9:
                 leaders.append(rival)
         return self.highest(leaders or [default])

@@ -90,7 +90,7 @@ def pick(
     asked: list[Path],
     seed: int,
 ) -> None:
-    """A job: `picks.npy` as (selector, asked image), and `examples.safetensors`, from which a selector can be refitted."""
+    """A job: `picks.npy` as (selector, asked image), and `examples.safetensors`, to refit a selector from."""
     examples, queries = np.load(descriptors)[rows], np.concatenate([np.load(file) for file in asked])
     picks = []
     for name in selectors:

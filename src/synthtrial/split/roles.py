@@ -25,11 +25,13 @@ class Split:
 
 def split(manifest: pd.DataFrame, taught: list[int], params: SplitParams, runs: int, seed: int) -> Split:
     """`taught` lists the images that the segmenter learned from: their groups are never tested."""
-    images = manifest[~manifest["leaked"] & (manifest["given"] != "external")]
     external = manifest[manifest["given"] == "external"]
+    # Without a given test set all images are split anew, and only overlap with the external set still matters.
+    leaks = manifest["leaked"] & ((manifest["given"] == "test").any() | manifest["group"].isin(external["group"]))
+    images = manifest[~leaks & (manifest["given"] != "external")]
     _check_classes(images, external)
     notes = []
-    if leaked := manifest["leaked"].sum():
+    if leaked := leaks.sum():
         notes.append(
             f"{leaked} images share a patient or a copy with a later part of the given split and are left out."
         )
@@ -68,9 +70,7 @@ def _tests(
     if (images["given"] != "").any():
         notes.append("The given split has no test part, so all images are split anew.")
     if not testable.all():
-        notes.append(
-            f"{(~testable).sum()} images are of patients that the segmenter learned from, and are never tested."
-        )
+        notes.append(f"{(~testable).sum()} images are of patients who taught the segmenter, and are never tested.")
     if params.hold_out:
         return "held_out", _one_value_at_a_time(images, params, runs)
     count = params.folds if params.folds != "auto" else runs if runs in (3, 4) else 5

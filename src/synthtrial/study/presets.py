@@ -1,8 +1,10 @@
-"""Choosing a new study's parameters: defaults, then what suits the data and the machine, then a named study."""
+"""Choosing a new study's parameters: defaults, then a named study or what suits the machine, then what the data need."""
 
 from functools import reduce
 from pathlib import Path
 from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
 
 from synthtrial.core import params as files
 from synthtrial.core.errors import UserError, nearest
@@ -22,29 +24,38 @@ def load_study(name: str) -> Tree:
     return files.load(FOLDER / f"{name}.yaml")
 
 
-def choose(study: Tree | None, seen: Survey | None, *, paper: bool, gpu: bool) -> Params:
+def choose(study: Tree | None, seen: Survey | None, changes: Tree, *, paper: bool, gpu: bool) -> Params:
     if paper and "paper" not in (study or {}):
         raise UserError("--paper needs a study that follows a paper. See docs/studies.md.")
-    layers: list[Tree] = []
-    if seen:
-        layers.append(_for_masks(seen))
+    layers: list[Tree] = [Params().model_dump()]
     if study is None:
         layers.append(_for_budget(seen, gpu) if seen else {})
     else:
         for size in [study, *([study["paper"]] if paper else [])]:
             layers += [size["params"], size.get("data", {}).get(seen.public if seen else None, {})]
     if seen:
-        layers.append({"data": seen.values})
-    return files.validate(reduce(merge, layers, {}), Params)
+        layers += [_for_masks(seen), {"data": seen.values}]
+    return files.validate(reduce(merge, [*layers, changes], {}), Params)
+
+
+def parse_changes(changes: list[str]) -> Tree:
+    """`["gen.count=50"]` as `{"gen": {"count": 50}}`."""
+    trees = []
+    for change in changes:
+        key, equals, text = change.partition("=")
+        if not equals:
+            raise UserError(f"--set takes KEY=VALUE, such as gen.seed_size=50, and '{change}' has no value.")
+        try:
+            value = YAML(typ="safe").load(text)
+        except YAMLError:
+            raise UserError(f"The value in '{change}' is not YAML. Put text in quotes: {key}='...'") from None
+        trees.append(reduce(lambda inner, part: {part: inner}, reversed(key.split(".")), value))
+    return reduce(merge, trees, {})
 
 
 def _for_masks(seen: Survey) -> Tree:
     """Masks say where to look, and a crop needs more pixels than the image that it is cut from would get."""
-    return (
-        {"data": {"size": min(512, max(seen.side, 64)), "fit": "pad"}, "crop": {"method": "segment"}}
-        if seen.has_masks
-        else {}
-    )
+    return {"data": {"size": 512, "fit": "pad"}, "crop": {"method": "segment"}} if seen.has_masks else {}
 
 
 def _for_budget(seen: Survey, gpu: bool) -> Tree:
@@ -54,9 +65,9 @@ def _for_budget(seen: Survey, gpu: bool) -> Tree:
     steps = int(min(max(four_epochs, 400), 2000) if gpu else min(max(four_epochs, 120), 400))
     gan = {"size": 128 if side >= 128 else 64, "width": 512, "steps": 4000, "batch": 32} if gpu else {}
     return {
-        "data": {} if seen.has_masks else {"size": side},
+        "data": {"size": side},
         "crop": {"size": side},
-        "gen": {"generators": {"dcgan": {"method": "dcgan", **gan}}},
+        "gen": {"generators": {"dcgan": gan}},
         "train": {"recipe": {"steps": steps, "batch": batch}},
     }
 
@@ -67,5 +78,6 @@ def merge(base: Tree, changes: Tree) -> Tree:
         if value == "drop":
             merged.pop(key, None)
         else:
-            merged[key] = merge(merged.get(key) or {}, value) if isinstance(value, dict) else value
+            inner = merged.get(key)
+            merged[key] = merge(inner if isinstance(inner, dict) else {}, value) if isinstance(value, dict) else value
     return merged

@@ -15,6 +15,6 @@ class VerifyParams(Section):
     knows: Literal["all", "generated"] = Field(
         "all", description="the subclasses that the verifier learns: all, or only the generated ones, as in iDeComp"
     )
-    model: Model = Field(Model(frozen=True), description="the verifier")
-    recipe: Recipe = Field(Recipe(steps=300, views=1), description="how the verifier is trained")
+    model: Model = Field(Model(), description="the verifier")
+    recipe: Recipe = Field(Recipe(steps=80, checks=1), description="how the verifier is trained")
     encoder: Encoder = Field(Encoder(), description="the network behind the quality figures")

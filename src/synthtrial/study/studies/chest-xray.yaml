@@ -1,12 +1,22 @@
 title: Do a DCGAN's images improve a pneumonia classifier? Kermany's chest X-rays, scored on their official test set.
 source: kermany
 params:
-  runs: 3
+  runs: 4
   data: {size: 224}
   crop: {method: margin, size: 128}
+  split: {validation_cap: 200}
   gen:
-    count: 500
+    count: 400
     generators:
-      dcgan: {method: dcgan, size: 128, steps: 1500}
+      dcgan: {size: 128, steps: 1500}
+  verify:
+    recipe: {steps: 120}
   train:
-    recipe: {steps: 300, batch: 32}
+    recipe: {steps: 700, checks: 2}
+    pool:
+      dinov2: drop
+      densenet121: {frozen: false, steps: 400}
+      efficientnet_b0: {backbone: efficientnet_b0.ra_in1k, steps: 300}
+  select:
+    labellings: [conf, rand, copy]
+    max_images: 150

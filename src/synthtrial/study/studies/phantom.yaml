@@ -1,4 +1,4 @@
-title: A study of the phantom, whose fundus images are drawn by a program. It shows the pipeline and says nothing about patients.
+title: A study of the phantom. Its fundus images are drawn by a program, so it says nothing about patients.
 params:
   runs: 3
   crop: {method: segment}

@@ -1,0 +1,44 @@
+title: Do an autoencoder's perturbed reconstructions improve a glaucoma classifier?
+source: acrima
+params:
+  runs: 5
+  data: {size: 224}
+  crop:
+    size: 96
+    segmenter: {steps: 400}
+  gen:
+    count: same
+    draws: 1
+    generators:
+      dcgan: drop
+      autoencoder: {method: autoencoder, steps: 400}
+      reconstruction: {method: autoencoder, steps: 400, perturbation: 0}
+  verify: {threshold: 0}
+  train:
+    augment: with
+    models:
+      resnet18: drop
+      vit: {backbone: vit_tiny_patch16_224.augreg_in21k_ft_in1k}
+    pool:
+      densenet121: drop
+      dinov2: {size: 154}
+    synthetic_share: pooled
+    recipe: {steps: 120, weight_decay: 0.06, views: 1}
+  select: {selectors: []}
+  stats: {metric: auc}
+paper:
+  params:
+    crop:
+      size: 224
+      segmenter: {backbone: resnet50.a1_in1k, size: 256, width: 256, steps: 2000, batch: 16, lr: 1e-3}
+    gen:
+      generators:
+        autoencoder: {width: 64, steps: 200000, batch: 400, lr: 3e-4}
+        reconstruction: {width: 64, steps: 200000, batch: 400, lr: 3e-4}
+    train:
+      augment: both
+      models:
+        vit: {backbone: vit_base_patch16_224.augreg_in21k}
+      pool:
+        dinov2: {size: 224}
+      recipe: {steps: 1000, lr: 6e-4, checks: 10, freeze: 0}

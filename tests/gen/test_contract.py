@@ -1,0 +1,106 @@
+"""What every generator in the registry must do. A new one is covered by its registry line."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from synthtrial.compute.rows import Rows
+from synthtrial.core.errors import UserError
+from synthtrial.gen import fitting
+from synthtrial.gen.base import SeedSet
+from synthtrial.gen.registry import GENERATORS
+from synthtrial.nets.params import Encoder
+from tests.tiny import NET
+
+SIDE = 24
+CASES = [(method, {}) for method in GENERATORS]
+CASES += [
+    (method, {"recipe": "paper"}) for method, kind in GENERATORS.items() if "recipe" in kind.options_type.model_fields
+]
+pytestmark = pytest.mark.parametrize(
+    ("method", "extra"), CASES, ids=[" ".join([name, *own.values()]) for name, own in CASES]
+)
+
+
+def options_for(method, extra, steps):
+    """The generator's defaults, at the smallest size that it accepts."""
+    kind = GENERATORS[method].options_type
+    small = {"steps": steps, "width": 32, "batch": 16, "source": "." if GENERATORS[method].hands_over else None}
+    values = {key: value for key, value in small.items() if key in kind.model_fields} | extra | {"method": method}
+    for size in [{"size": side} for side in (16, 24, 32, 64)] if "size" in kind.model_fields else [{}]:
+        try:
+            return kind(**values | size)
+        except ValueError:
+            continue
+    raise AssertionError(f"{method} takes no small size")
+
+
+def half_lit(folder, method, channels):
+    """Label 0 is bright on the left and label 1 on the right, at a level from 140 to 230. The rest is 40."""
+    labels = np.arange(48) % (2 if GENERATORS[method].shared else 1)
+    images = np.full((48, SIDE, SIDE, channels), 40, np.uint8)
+    for image, label, level in zip(images, labels, np.linspace(140, 230, 48), strict=True):
+        image[:, label * SIDE // 2 :][:, : SIDE // 2] = level
+    np.save(folder / "seeds.npy", images)
+    return SeedSet(Rows.whole(folder / "seeds.npy"), labels)
+
+
+def fit(folder, options, seeds, seed=0):
+    folder.mkdir(exist_ok=True)
+    torch.manual_seed(seed)
+    fitting.fit_generator(folder, options, seeds, Encoder(backbone=NET), None)
+    return folder / "weights.safetensors"
+
+
+def draw(weights, options, seeds, count, seed=0):
+    torch.manual_seed(seed)
+    fitting.draw(weights.parent, options, weights, seeds, [count] * (seeds.labels.max() + 1))
+    return np.load(weights.parent / "images.npy"), pd.read_parquet(weights.parent / "provenance.parquet")
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_it_draws_the_asked_number_in_the_seed_sets_shape(tmp_path, method, extra, channels):
+    options, seeds = options_for(method, extra, 2), half_lit(tmp_path, method, channels)
+    images, table = draw(fit(tmp_path, options, seeds), options, seeds, 5)
+    assert images.dtype == np.uint8
+    assert images.shape == (len(table), SIDE, SIDE, channels)
+    assert table["label"].value_counts().tolist() == [5] * (seeds.labels.max() + 1)
+    for column in ("first", "second"):
+        named = table[table[column] >= 0]
+        assert (seeds.labels[named[column]] == named["label"]).all()
+
+
+def test_seeds_decide_the_images(tmp_path, method, extra):
+    options, seeds = options_for(method, extra, 3), half_lit(tmp_path, method, 1)
+    first, second = (fit(tmp_path / name, options, seeds) for name in "ab")
+    assert first.read_bytes() == second.read_bytes()
+    assert np.array_equal(draw(first, options, seeds, 8)[0], draw(second, options, seeds, 8)[0])
+    assert not np.array_equal(draw(first, options, seeds, 8)[0], draw(first, options, seeds, 8, seed=1)[0])
+
+
+def test_it_draws_the_same_after_saving_and_loading(tmp_path, method, extra, monkeypatch):
+    options, seeds = options_for(method, extra, 3), half_lit(tmp_path, method, 3)
+    built, build = [], fitting.build
+    monkeypatch.setattr(fitting, "build", lambda *arguments: built.append(build(*arguments)) or built[-1])
+    loaded = fitting.load(options, fit(tmp_path, options, seeds), seeds)
+    drawn = []
+    for generator in (built[0].eval(), loaded):
+        torch.manual_seed(1)
+        with torch.no_grad():
+            drawn.append(next(iter(generator.sample(seeds, 0, 4))).images)
+    assert torch.allclose(*drawn, atol=0.01)
+    if "width" in type(options).model_fields:
+        with pytest.raises(UserError, match="does not fit"):
+            fitting.load(options.model_copy(update={"width": 16}), tmp_path / "weights.safetensors", seeds)
+
+
+def test_it_learns_a_simple_distribution(tmp_path, method, extra):
+    options, seeds = options_for(method, extra, 400), half_lit(tmp_path, method, 1)
+    images, table = draw(fit(tmp_path, options, seeds), options, seeds, 24)
+    halves = np.stack([images[:, :, :9].mean((1, 2, 3)), images[:, :, -9:].mean((1, 2, 3))])
+    lit, dark = halves[table["label"], table.index], halves[1 - table["label"], table.index]
+    assert 140 < lit.mean() < 230
+    assert abs(dark.mean() - 40) < 20
+    if not extra:  # the papers' GANs are known to collapse on so few images
+        assert 10 < lit.std() < 50  # the true spread is 26
