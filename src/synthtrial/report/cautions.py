@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import pandas as pd
+
 from synthtrial.report import opening, words
 from synthtrial.report.study import Generator, Study
 
@@ -26,23 +28,19 @@ def cautions(study: Study) -> list[Caution]:
 def _shortfall(study: Study, generator: Generator) -> Iterator[str]:
     if not generator.summary["for_arms"]:
         yield f"{generator.name} learned from validation images, so only selectors use its images and no arm does."
-    counts = generator.acceptance.groupby(["label", "run"])[["accepted", "wanted"]].sum()
+    counts = generator.acceptance.groupby(["label", "run"], as_index=False)[["accepted", "wanted"]].sum()
     if not counts["accepted"].any():
         yield (
-            f"No image from {generator.name} was accepted. Whatever bears its name learned from real images alone, "
-            "so those comparisons say nothing about synthetic images."
+            f"No image from {generator.name} was accepted. Its arms learned from real images alone, so their "
+            "comparisons say nothing about synthetic images."
         )
         return
-    for label, name in enumerate(study.design.classes):
-        if label not in counts.index:
-            continue
-        own = counts.loc[label]
-        if len(short := own[own["accepted"] < FEW * own["wanted"]]):
-            yield (
-                f"{generator.name} gave {'few' if short['accepted'].any() else 'no'} usable images of “{name}” in "
-                f"{len(short)} of {words.count(study.runs, 'run')}: {short['accepted'].sum():,} accepted of the "
-                f"{short['wanted'].sum():,} wanted there."
-            )
+    for _, short in counts[counts["accepted"] < FEW * counts["wanted"]].groupby("label"):
+        yield (
+            f"{generator.name} gave {'few' if short['accepted'].any() else 'no'} usable images of "
+            f"{_classes(study, short['label'])} in {_runs(study, short['run'])}: {short['accepted'].sum():,} accepted "
+            f"of the {short['wanted'].sum():,} wanted there."
+        )
 
 
 def _faults(study: Study, generator: Generator) -> Iterator[str]:
@@ -53,12 +51,12 @@ def _faults(study: Study, generator: Generator) -> Iterator[str]:
             f"({copies / len(generator.nearest):.1%}) look like copies of real ones, against {usual} of other real "
             "images. Treat them as patient images."
         )
-    collapsed = generator.quality.loc[generator.quality["collapse"].fillna(False), "label"].value_counts().sort_index()
+    collapsed = generator.quality[generator.quality["collapse"].fillna(False)]
     if len(collapsed):
-        where = (
-            f"“{study.design.classes[k]}” ({runs} of {words.count(study.runs, 'run')})" for k, runs in collapsed.items()
+        yield (
+            f"{generator.name} shows mode collapse (under half the variety of real images) for "
+            f"{_classes(study, collapsed['label'])}, in {_runs(study, collapsed['run'])}."
         )
-        yield f"{generator.name} shows mode collapse (under half the variety of real images) in {words.listed(where)}."
 
 
 def _of_the_test(study: Study) -> Iterator[str]:
@@ -70,5 +68,19 @@ def _of_the_test(study: Study) -> Iterator[str]:
 
 def _of_the_data(study: Study) -> Iterator[str]:
     yield from study.audit["problems"]
+    if not study.audit["patients"]:
+        yield (
+            "No patient key was found, so each image counts as a patient. If some patients gave several images, the "
+            "scores are too high and the intervals too narrow."
+        )
     if empty := study.crop.get("empty"):
         yield f"The segmenter found nothing in {words.count(len(empty), 'image')}, kept whole and not cropped."
+
+
+def _classes(study: Study, labels: pd.Series) -> str:
+    names = [f"“{study.design.classes[label]}”" for label in sorted(set(labels))]
+    return "every class" if len(names) == len(study.design.classes) else words.listed(names)
+
+
+def _runs(study: Study, runs: pd.Series) -> str:
+    return "every run" if runs.nunique() == study.runs else f"{runs.nunique()} of {study.runs} runs"

@@ -8,6 +8,7 @@ from synthtrial.report import words
 from synthtrial.report.study import Json, Results, Study
 
 MODEL = "models/best"
+_OF_GENERATORS = ("augmented", "unaugmented")
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ def sentence(study: Study, finding: Json) -> str:
     said = finding["sentence"]
     for name in (finding["method"], finding["control"]):
         said = said.replace(f"'{name}'", f"“{words.method(name)}”")
-    if len(study.generators) > 1 and finding["kind"] in ("augmented", "unaugmented"):
-        said = re.sub("(?<=[Tt]he synthetic images)", f" from {finding['method'].split('+')[1]}", said, count=1)
+    if len(study.generators) > 1 and finding["kind"] in _OF_GENERATORS:
+        said = re.sub("(?<=[Tt]he synthetic images)", f" from {_generator(finding['method'])}", said, count=1)
     return said
 
 
@@ -42,22 +43,43 @@ def answer(study: Study, results: Results) -> Answer:
         detail = f"It made no comparison of the kinds that stats.family names ({kinds}), so all are exploratory."
         return Answer(None, "This study gives no verdict", detail)
     headline, _, detail = sentence(study, finding).partition(": ")
+    rivals = results.family[
+        (results.family["kind"] == finding["kind"]) & (results.family["method"] != finding["method"])
+    ]
+    if len(rivals) and finding["kind"] in _OF_GENERATORS:
+        others = (
+            f"{_generator(name)}, {words.VERDICTS[said]}" for name, said in rivals[["method", "verdict"]].to_numpy()
+        )
+        detail += f" Other generators: {'; '.join(others)}."
     return Answer(finding["verdict"], headline, words.capital(detail))
 
 
-def model(study: Study) -> Model:
+def _generator(arm: str) -> str:
+    return arm.split("+")[1]
+
+
+def _system(study: Study) -> tuple[str, str]:
+    """The name of what is shipped, and how it came about."""
     chosen = Counter(run["system"] for run in study.best).most_common()
     if len(chosen) > 1:
-        name = "The mean of each run's best system"
         parts = (f"{words.method(system)} in {words.count(runs, 'run')}" for system, runs in chosen)
-        how = f"Chosen on validation images: {'; '.join(parts)}."
-    else:
-        members = [member["name"] for member in study.best[0]["members"]]
-        name = words.capital(words.method(chosen[0][0])) if members[1:] or chosen[0][0] != "pool_vote" else members[0]
-        why = "No rival clearly beat it" if chosen[0][0] == "pool_vote" else "It clearly beat the pool's vote"
-        averaged = f", averaged over {study.runs} runs" if study.runs > 1 else ""
-        real = ", trained on real images only" * chosen[0][0].startswith(("pool_vote", "member:", "ras:"))
-        how = f"Made of {words.listed(members)}{real}{averaged}. {why} on validation images."
+        return "The mean of each run's best system", f"Chosen on validation images: {'; '.join(parts)}."
+    system, members = chosen[0][0], [member["name"] for member in study.best[0]["members"]]
+    voted = system == "pool_vote"
+    name = (
+        f"{members[0]} alone"
+        if len(members) == 1 and system.startswith(("pool_vote", "member:"))
+        else words.capital(words.method(system))
+    )
+    made = "One classifier" if members[0] in name and len(members) == 1 else f"Made of {words.listed(members)}"
+    real = ", trained on real images only" if system.startswith(("pool_vote", "member:", "ras:")) else ""
+    averaged = f", averaged over {study.runs} runs" if study.runs > 1 else ""
+    why = "No rival clearly beat it" if voted else "It clearly beat the pool's vote"
+    return name, f"{made}{real}{averaged}. {why} on validation images."
+
+
+def model(study: Study) -> Model:
+    name, how = _system(study)
     verdict, scores = study.test.verdict, study.test.tables["scores"]
     wanted = ["balanced_accuracy", "auc", *(["sensitivity", "specificity"] if verdict["positive"] else ["accuracy"])]
     own = scores[scores["method"] == "best"].set_index("metric").to_dict("index")

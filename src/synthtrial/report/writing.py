@@ -1,8 +1,12 @@
 """From a finished study to the files of its report."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from synthtrial.core.files import write_csv
+from synthtrial.core.terminal import notices
 from synthtrial.report import latex, page
 from synthtrial.report.blocks import Chart, Section, Table
 from synthtrial.report.charts import canvas
@@ -24,7 +28,7 @@ def write_report(study: Study, out: Path) -> Path:
     """Write `index.html`, and each of its figures and tables under `figures/` and `tables/`. Returns the page."""
     figures, tables, index = out / "figures", out / "tables", out / "index.html"
     figures.mkdir(parents=True, exist_ok=True)
-    with canvas.style():
+    with canvas.style(), _one_notice_for_missing_letters():
         forest, sections = comparisons.forest(study.test), _sections(study)
         blocks = [forest, *(block for section in sections for block in section.blocks)]
         widths = {
@@ -56,3 +60,15 @@ def _sections(study: Study) -> list[Section]:
         Section("methods", "Methods", [*methods.blocks(study)]),
     ]
     return [section for section in sections if section.blocks]
+
+
+@contextmanager
+def _one_notice_for_missing_letters() -> Iterator[None]:
+    """Matplotlib warns for each letter of each figure. Other warnings pass."""
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    others = [each for each in caught if "missing from font" not in str(each.message)]
+    if len(others) < len(caught):
+        notices.print("No installed font has every letter of the class names, so the PDF and PNG figures show boxes.")
+    for each in others:
+        warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)

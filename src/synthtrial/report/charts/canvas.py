@@ -10,6 +10,7 @@ import matplotlib.style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.ticker import MaxNLocator
 
 INK, GREY, RULE, WASH = "#1c2530", "#5d6875", "#d5dae0", "#eef1f4"
@@ -17,13 +18,15 @@ REAL, SYNTHETIC = "#0072b2", "#d55e00"
 VERDICTS = {"helps": "#17734a", "harms": "#b3261e", "no_difference": "#2a5d8f", "inconclusive": "#8a5a00"}
 _COLOURS = [REAL, SYNTHETIC, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK, "#882255", "#999933"]
 """Okabe and Ito's and Tol's, which stay apart for colour-blind readers."""
+_FALLBACKS = ("DejaVu Sans", "Noto Sans CJK SC", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei")
+"""For class names in other scripts."""
 
 
 def style() -> AbstractContextManager[None]:
     """Draw and save inside this. It ignores the user's matplotlibrc, and never reads a name as mathematics."""
     own = {
         "text.parse_math": False,
-        "font.family": ["sans-serif", "DejaVu Sans"],
+        "font.family": ["sans-serif", *(name for name in _FALLBACKS if name in fontManager.get_font_names())],
         "font.sans-serif": ["Arial", "Liberation Sans", "Helvetica", "DejaVu Sans"],
         "font.size": 9,
         "text.color": INK,
@@ -53,7 +56,8 @@ def colour(index: int) -> str:
 def wrap(text: str, width: int = 28, lines: int = 2) -> str:
     """A name that fits a figure. XML cannot hold control characters."""
     printable = "".join(each if each.isprintable() else " " for each in text)
-    return textwrap.fill(printable, width, max_lines=lines, placeholder="…")
+    wrapped = textwrap.wrap(printable, width)  # its own max_lines would leave nothing of one long word
+    return "\n".join(wrapped[:lines]) + ("…" if wrapped[lines:] else "")
 
 
 def panels(

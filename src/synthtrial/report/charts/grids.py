@@ -45,7 +45,7 @@ def pca(table: pd.DataFrame, classes: list[str]) -> Figure:
         others = table[(table["label"] != label) & (table["source"] == "real")]
         for source, dots in [("other classes", others), *own.groupby("source")]:
             colour, marker = looks[str(source)]
-            axes.plot(dots["x"], dots["y"], marker, color=colour, markersize=3.2, markeredgewidth=0, alpha=0.75)
+            axes.plot(dots["x"], dots["y"], marker, color=colour, markersize=3.6, markeredgewidth=0, alpha=0.75)
         axes.update_datalim(table[["x", "y"]].to_numpy())
         axes.set(xticks=[], yticks=[], title=canvas.wrap(classes[own["label"].iloc[0]], int(14 * side)))
         axes.set_xlabel("First component" if index + across >= count else "")

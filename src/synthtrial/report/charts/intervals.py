@@ -54,6 +54,7 @@ def scores(overall: pd.DataFrame, runs: pd.DataFrame, metric: str) -> Figure:
     axes.xaxis.set_major_formatter(
         FuncFormatter(lambda value, _: f"{value:g}" if metric == "auc" else f"{100 * value:g}%")
     )
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.set_xlabel(words.capital(words.metric(metric)))
     handles = [
         Line2D([], [], color=canvas.REAL, marker="s"),

@@ -18,7 +18,8 @@ def blocks(study: Study, results: Results) -> Iterator[Block]:
     positive, metric = verdict["positive"], verdict["metric"]
     yield Text(
         f"Scores on {words.count(verdict['cases'], verdict['unit'])} of {words.count(verdict['patients'], 'patient')}"
-        f" that no model learned from, with {opening.level(study)} intervals. Balanced accuracy is the share of each "
+        f", with {opening.level(study)} intervals. No model is scored on a patient that it learned from. Balanced "
+        "accuracy is the share of each "
         "class that is called correctly, averaged over the classes. Overlapping intervals here do not rule out a "
         "difference: the paired comparisons decide that."
     )

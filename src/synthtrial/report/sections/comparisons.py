@@ -53,10 +53,13 @@ def blocks(study: Study) -> Iterator[Block]:
     )
     yield Notes("Words used in this report", _GLOSSARY, folded=True)
     yield from verdicts(study, results)
-    if len(others := _exploratory(results)) and len(results.family):
-        caption = "These were not named in advance. They get no verdict, and their intervals are not corrected."
-        figure = intervals.forest(others, verdict["metric"], verdict["margin"])
-        yield Chart("forest-exploratory", "Exploratory comparisons", caption, figure)
+    others = _exploratory(results) if len(results.family) else results.family
+    caption = "Not named in advance, so they get no verdict, and their intervals are not corrected."
+    of_selectors = others["kind"].isin(["selector", "selection"])
+    for name, rows in (("arms", others[~of_selectors]), ("selectors", others[of_selectors])):
+        if len(rows):
+            figure = intervals.forest(rows, verdict["metric"], verdict["margin"])
+            yield Chart(f"forest-{name}", f"Exploratory comparisons of {name}", caption, figure)
     if len(everything := results.tables["comparisons"]):
         caption = (
             "Uncorrected p-values. The paired t and Wilcoxon tests see only the runs, and McNemar's and DeLong's only "

@@ -10,7 +10,7 @@ from synthtrial.report.blocks import Group, Pictures
 from synthtrial.report.charts import grids
 from synthtrial.report.study import Generator, Study
 
-_ACROSS, _PAIRS, _REJECTED = 6, 12, 9
+_ACROSS, _PAIRS, _REJECTED = 6, 12, 8
 _STRIPS = {
     "vae": (
         "From one real image to another",

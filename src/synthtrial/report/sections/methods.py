@@ -64,10 +64,20 @@ def _data(study: Study) -> Iterator[str]:
         "folds": f"The study had {runs}, each a fold of a stratified cross-validation.",
         "held_out": f"The study had {runs}, each tested on one held-out value of {study.params['split']['hold_out']}.",
     }[study.split["scheme"]]
+    split = study.params["split"]
+    limits = {
+        f"training used {split['train_share']:.0%} of each class": split["train_share"] < 1,
+        f"training was capped at {split['train_cap']} images a class": split["train_cap"],
+        "the training classes were cut to equal size": split["balance_train"],
+        f"the test set was capped at {split['test_cap']} images a class": split["test_cap"],
+        "the test classes were cut to equal size": split["balance_test"],
+    }
+    if any(limits.values()):
+        yield f"{words.capital(words.listed(limit for limit, used in limits.items() if used))}."
     sizes = study.design.roles["role"].value_counts() / study.runs
     train, val, test = (words.whole(sizes.get(role, 0)) for role in ("train", "val", "test"))
     yield f"An average run had {train} training, {val} validation and {test} test images."
-    if study.external:
+    if "external" in sizes:
         yield f"An external set of {words.count(sizes['external'], 'image')} was scored apart."
 
 
@@ -91,7 +101,7 @@ def _synthesis(study: Study) -> Iterator[str]:
                 said += f", with the checkpoint chosen by {options['choose_by'].upper()} ({gen['encoder']['backbone']})"
         yield f"{said}; an average run kept {words.whole(each.acceptance['accepted'].sum() / study.runs)}."
     if gen["seed_from"] != "train":
-        yield "The generators' images were taken from validation first, so their output trained only selectors."
+        yield "The generators' seed images were taken from validation first, so their output trained only selectors."
     if verify["threshold"]:
         yield (
             f"An image was kept if a classifier of real images, {_model(verify['model'])}, gave its class at least "

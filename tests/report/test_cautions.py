@@ -1,0 +1,78 @@
+"""What is said near the top of the page, for studies changed to have one fault each."""
+
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from synthtrial.report import opening
+from synthtrial.report.cautions import cautions
+
+
+def with_generator(study, **changes):
+    return replace(study, generators=[replace(study.generators[0], **changes)])
+
+
+def said(study):
+    return [caution.text for caution in cautions(study)]
+
+
+@pytest.fixture
+def sound(study):
+    made = study.generators[0]
+    mended = with_generator(
+        study,
+        acceptance=made.acceptance.assign(wanted=10, accepted=10),
+        nearest=pd.DataFrame({"copy": [False] * 40}),
+        quality=made.quality.assign(collapse=pd.array([None] * len(made.quality), "boolean")),
+    )
+    return replace(mended, audit=study.audit | {"problems": []}, crop={"method": "none"}, experiments=1)
+
+
+def test_a_sound_study_has_none(sound):
+    assert said(sound) == []
+
+
+@pytest.mark.parametrize(("accepted", "word"), [(4, "few"), (0, "no")])
+def test_a_class_with_few_accepted_images(sound, accepted, word):
+    table = sound.generators[0].acceptance.copy()
+    table.loc[(table["label"] == 1) & (table["run"] == 0), "accepted"] = accepted
+    assert said(with_generator(sound, acceptance=table)) == [
+        f"dcgan gave {word} usable images of “{sound.design.classes[1]}” in 1 of 2 runs: "
+        f"{accepted} accepted of the 10 wanted there."
+    ]
+
+
+def test_copies(sound):
+    (text,) = said(with_generator(sound, nearest=pd.DataFrame({"copy": [True] * 3 + [False] * 37})))
+    assert "3 of 40 accepted images (7.5%) look like copies" in text
+
+
+def test_mode_collapse(sound):
+    quality = sound.generators[0].quality
+    (text,) = said(with_generator(sound, quality=quality.assign(collapse=quality["label"] == 0)))
+    assert "mode collapse" in text
+    assert text.endswith(f"“{sound.design.classes[0]}”, in every run.")
+
+
+def test_faults_of_the_data_and_repeated_looks(sound):
+    audit = sound.audit | {"problems": ["Two labels."], "patients": None}
+    looks, problem, key, masks = said(replace(sound, audit=audit, crop={"empty": [3, 4]}, experiments=7))
+    assert looks.startswith("7 experiments have been scored")
+    assert problem == "Two labels."
+    assert "No patient key" in key
+    assert "nothing in 2 images" in masks
+
+
+def test_with_several_generators_the_verdict_names_each(study):
+    table = study.test.tables["comparisons"]
+    rival = table.head(1).assign(method="real+vae+aug", verdict="harms")
+    results = replace(study.test, tables={"comparisons": pd.concat([table, rival])})
+    answer = opening.answer(replace(study, generators=study.generators * 2), results)
+    assert "synthetic images from dcgan" in answer.headline
+    assert answer.detail.endswith("Other generators: vae, harms.")
+
+
+def test_runs_that_chose_differently_are_all_named(study):
+    best = [study.best[0] | {"system": system} for system in ("real+dcgan", "pool_vote", "pool_vote")]
+    assert opening.model(replace(study, best=best)).how.endswith("vote of the pool in 2 runs; real + dcgan in 1 run.")

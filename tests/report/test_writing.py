@@ -1,0 +1,83 @@
+"""Whole reports of studies that differ from the finished one."""
+
+import html
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from synthtrial.report import terminal
+from synthtrial.report.sections import galleries
+from synthtrial.report.writing import write_report
+
+
+def written(study, folder):
+    return html.unescape(write_report(study, folder).read_text("utf-8"))
+
+
+def test_the_same_study_gives_the_same_bytes(study, finished_study, tmp_path):
+    write_report(study, tmp_path)
+    first, second = (
+        {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*.*")}
+        for folder in (finished_study / "report", tmp_path)
+    )
+    assert first.keys() == second.keys()
+    assert [name for name in first if first[name] != second[name]] == []
+
+
+def test_a_grey_drawn_study_with_no_accepted_image_no_selector_and_no_verdict(study, tmp_path):
+    made, tables = study.generators[0], study.test.tables
+    nothing = replace(
+        made,
+        images=made.images[..., :1],
+        curves=made.curves[:0],
+        verified=made.verified.assign(accepted=False),
+        acceptance=made.acceptance.assign(accepted=0),
+        nearest=made.nearest[:0],
+    )
+    bare = {name: tables[name][:0] for name in ("comparisons", "mistakes", "roc", "calibration", "subgroups")}
+    bare["scores"] = tables["scores"][~tables["scores"]["method"].str.match("ras|sas")]
+    results = replace(study.test, verdict=study.test.verdict | {"headline": None}, tables=tables | bare)
+    changes = {"whole": study.whole[..., :1], "crops": study.crops[..., :1], "audit": study.audit | {"drawn": True}}
+    changes |= {"generators": [nothing], "test": results, "picks": study.picks[:0], "sources": pd.DataFrame()}
+    page = written(replace(study, **changes), tmp_path)
+    for fact in ("drawn by a program", "gives no verdict", "No image from dcgan was accepted", "No selector was"):
+        assert fact in page
+    assert "holds patient images" not in page
+
+
+def test_an_external_set_is_reported_apart(study, tmp_path):
+    tables = study.test.tables | {"scores": study.test.tables["scores"].assign(value=0.125)}
+    page = written(replace(study, external=replace(study.test, role="external", tables=tables)), tmp_path)
+    assert 'id="external"' in page
+    assert "holds patient images" in page
+    assert set(pd.read_csv(tmp_path / "tables/external-scores.csv")["value"]) == {0.125}
+    assert set(pd.read_csv(tmp_path / "tables/scores.csv")["value"]) != {0.125}
+
+
+def test_a_gallery_shows_only_accepted_images_beside_training_images_of_their_class(study):
+    made = study.generators[0]
+    chosen = made.verified.query("run == 0 and label == 1")["image"].iloc[-1]
+    verified = made.verified.assign(accepted=made.verified["image"] == chosen)
+    _, none, real, synthetic = next(galleries.pictures(study, replace(made, verified=verified))).groups
+    assert (none.images, none.note) == ([], "None was accepted.")
+    np.testing.assert_array_equal(synthetic.images, made.images[[chosen]])
+    training = study.design.roles.query("run == 0 and role == 'train' and label == 1").nsmallest(6, "order")
+    np.testing.assert_array_equal(real.images, study.crops[training["image"]])
+
+
+def test_a_copy_is_shown_first_beside_its_original(study):
+    made = study.generators[0]
+    nearest = pd.DataFrame({"synthetic": [1, 2], "real": [5, 9], "similarity": [0.9, 0.8], "copy": [False, True]})
+    first, second = next(galleries.closest(study, replace(made, nearest=nearest))).groups
+    assert (first.marked, second.marked, first.note) == (True, False, study.origins[9])
+    np.testing.assert_array_equal(first.images, [made.images[2], study.crops[9]])
+
+
+def test_the_terminal_has_the_verdict_the_counts_and_the_paths(study, capsys):
+    terminal.show(study, Path("report/index.html"))
+    printed, headline = capsys.readouterr().out, study.test.verdict["headline"]
+    counts = [f"{number} {kind}" for kind, number in headline["images"].items()]
+    for fact in (*counts, headline["verdict"].replace("_", " "), "real + dcgan", "report/index.html", "models/best"):
+        assert fact in printed
