@@ -25,7 +25,7 @@ class Recipe(Section):
     schedule: Literal["one_cycle", "plateau", "constant"] = Field(
         "one_cycle", description="one_cycle, constant, or plateau: a tenth of the rate when validation stalls"
     )
-    freeze: float = Field(0.02, ge=0, lt=1, description="share of pretrained weights, from the input on, left fixed")
+    freeze: float = Field(0.07, ge=0, lt=1, description="share of pretrained weights, from the input on, left fixed")
     head_steps: NonNegativeInt = Field(0, description="steps on the new last layer alone, before the others")
     sampling: Literal["balanced", "natural"] = Field(
         "balanced", description="balanced: classes equally often in batches; natural: as in the data"

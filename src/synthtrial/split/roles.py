@@ -146,8 +146,6 @@ def _check_run(run: int, roles: dict[str, pd.DataFrame], classes: set[str], note
         )
     for role, name in (("val", "validation"), ("test", "test")):
         if roles[role].empty:
-            raise UserError(
-                f"Run {run} has no {name} images: there are too few patients. Add some, or use fewer folds."
-            )
+            raise UserError(f"Run {run} has no {name} images: too few patients. Add some, or use fewer folds.")
         if absent := sorted(classes - set(roles[role]["label"])):
             notes.append(f"Run {run} has no {name} images of {', '.join(absent)}.")

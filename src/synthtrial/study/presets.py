@@ -1,4 +1,4 @@
-"""Choosing a new study's parameters: defaults, then a named study or what suits the machine, then what the data need."""
+"""Choosing a new study's parameters: defaults, then a named study or what suits the machine, then the data."""
 
 from functools import reduce
 from pathlib import Path

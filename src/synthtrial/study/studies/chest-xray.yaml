@@ -12,7 +12,7 @@ params:
   verify:
     recipe: {steps: 120}
   train:
-    recipe: {steps: 700, checks: 2}
+    recipe: {steps: 800, checks: 2}
     pool:
       dinov2: drop
       densenet121: {frozen: false, steps: 400}

@@ -25,7 +25,6 @@ params:
       label_smoothing: 0
       schedule: plateau
       sampling: natural
-      freeze: 0.05
       checks: 6
       augmentation: {rotation: 180, zoom: 0, intensity: 0}
   select: {selectors: []}

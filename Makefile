@@ -1,0 +1,21 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+export DVC_NO_ANALYTICS := 1
+
+.PHONY: run test lint
+
+run: .venv/installed
+	.venv/bin/dvc repro
+
+test: .venv/installed
+	.venv/bin/pytest --numprocesses 2 --dist loadfile
+
+lint: .venv/installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+
+.venv/installed: pyproject.toml
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/pip install --editable ".[dev]"
+	touch $@

@@ -1,0 +1,33 @@
+import pytest
+import torch
+from torch import nn
+
+from synthtrial.core.errors import UserError
+from synthtrial.nets.loop import Checks, Objective, Phase, train
+
+
+def slider():
+    """One weight from 0, which Adam moves by exactly the learning rate in each step."""
+    module = nn.Linear(1, 1, bias=False)
+    nn.init.zeros_(module.weight)
+    return module, Objective("loss", lambda step: -module.weight.sum(), [module.weight], 1.0)
+
+
+def test_the_weights_of_the_best_check_are_kept():
+    module, objective = slider()
+    curves = train(Phase(10, [objective]), Checks("distance", module, lambda: abs(module.weight.item() - 6.2), 5))
+    assert module.weight.item() == pytest.approx(6)
+    assert curves.query("series == 'distance'")["step"].tolist() == [2, 4, 6, 8, 10]
+
+
+def test_a_plateau_divides_the_rate_by_ten():
+    module, objective = slider()
+    places = []
+    train(Phase(6, [objective], "plateau"), Checks("flat", module, lambda: places.append(module.weight.item()) or 1, 6))
+    assert places == pytest.approx([1, 2, 3, 4, 4.1, 4.2])
+
+
+def test_a_loss_that_is_not_a_number_stops_with_advice():
+    module, _ = slider()
+    with pytest.raises(UserError, match=r"became nan by step 1\. Lower the learning rate"):
+        train(Phase(3, [Objective("loss", lambda step: module.weight.sum() * torch.nan, [module.weight], 1.0)]))

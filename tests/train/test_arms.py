@@ -1,0 +1,73 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+
+from synthtrial.core.design import Design
+from synthtrial.train.arms import real_plans, synthetic_plans
+from synthtrial.train.params import RealArms, SyntheticArms
+from synthtrial.train.threshold import class_weights
+
+LABELS = np.array([0] * 6 + [1] * 2 + [0, 1])
+ROLES = pd.DataFrame({"run": 0, "image": range(10), "role": ["train"] * 8 + ["val"] * 2, "order": 0, "label": LABELS})
+DESIGN = Design(ROLES.assign(subclass=LABELS), ["a", "b"], [0, 1])
+IMAGES = Path("images.npy")
+
+
+def test_further_real_arms_each_change_one_thing():
+    params = RealArms(
+        augment="with", real_arms=["class_weights", "oversampling", "downsampling"], recipe={"sampling": "natural"}
+    )
+    found = {
+        plan.name: (
+            plan.control,
+            plan.recipe.sampling,
+            plan.lessons[0].weighted_loss,
+            np.bincount(plan.lessons[0].real.labels).tolist(),
+        )
+        for plan in real_plans(DESIGN, IMAGES, params)
+    }
+    assert found == {
+        "real+aug": (None, "natural", False, [6, 2]),
+        "real+aug+class_weights": ("real+aug", "natural", True, [6, 2]),
+        "real+aug+oversampling": ("real+aug", "balanced", False, [6, 2]),
+        "real+aug+downsampling": ("real+aug", "natural", False, [2, 2]),
+    }
+
+
+def test_with_subclasses_the_control_is_decomposition_alone():
+    design = Design(ROLES.assign(subclass=2 * LABELS + np.arange(10) % 2), ["a", "b"], [0, 0, 1, 1])
+    detrac, plain = real_plans(design, IMAGES, RealArms(augment="with"))
+    assert (detrac.name, detrac.control, detrac.lessons[0].parents) == ("real+sub+aug", "real+aug", [0, 0, 1, 1])
+    assert (plain.name, plain.lessons[0].parents) == ("real+aug", [0, 1])
+
+
+def test_synthetic_arms_take_their_own_images_and_shares():
+    verified = pd.DataFrame(
+        {
+            "run": 0,
+            "image": range(4),
+            "subclass": [0, 0, 1, 1],
+            "accepted": [True, True, True, False],
+            "unverified": True,
+        }
+    )
+    params = SyntheticArms(augment="with", synthetic_share="pooled", synthetic_arms=["synthetic_only", "unverified"])
+    found = {
+        plan.name: plan.lessons[0].share for plan in synthetic_plans(DESIGN, IMAGES, params, "gan", IMAGES, verified)
+    }
+    assert found == {
+        "real+gan+aug": pytest.approx([2 / 8, 1 / 3]),
+        "real+gan+aug+unverified": pytest.approx([2 / 8, 2 / 4]),
+        "real+gan+aug+synthetic_only": pytest.approx([1, 1]),
+    }
+
+
+def test_a_tuned_threshold_mends_a_biased_classifier():
+    labels = np.repeat([0, 1], [30, 10])
+    second = np.r_[np.linspace(0.01, 0.1, 30), np.linspace(0.15, 0.4, 10)]
+    probabilities = np.column_stack([1 - second, second])
+    assert balanced_accuracy_score(labels, probabilities.argmax(1)) == 0.5
+    assert balanced_accuracy_score(labels, (probabilities * class_weights(probabilities, labels)).argmax(1)) == 1
