@@ -43,6 +43,12 @@ def test_a_class_with_few_accepted_images(sound, accepted, word):
     ]
 
 
+@pytest.mark.parametrize(("key", "value", "fact"), [("made_elsewhere", True, "outside"), ("for_arms", False, "no arm")])
+def test_where_a_generator_learned(sound, key, value, fact):
+    (text,) = said(with_generator(sound, summary=sound.generators[0].summary | {key: value}))
+    assert fact in text
+
+
 def test_copies(sound):
     (text,) = said(with_generator(sound, nearest=pd.DataFrame({"copy": [True] * 3 + [False] * 37})))
     assert "3 of 40 accepted images (7.5%) look like copies" in text

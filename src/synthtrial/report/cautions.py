@@ -26,6 +26,11 @@ def cautions(study: Study) -> list[Caution]:
 
 
 def _shortfall(study: Study, generator: Generator) -> Iterator[str]:
+    if generator.summary["made_elsewhere"]:
+        yield (
+            f"The images from {generator.name} were made outside this study. The verdict holds only if whatever made "
+            "them never saw a test patient."
+        )
     if not generator.summary["for_arms"]:
         yield f"{generator.name} learned from validation images, so only selectors use its images and no arm does."
     counts = generator.acceptance.groupby(["label", "run"], as_index=False)[["accepted", "wanted"]].sum()

@@ -16,12 +16,14 @@ _FURTHER = ["ppv", "npv", "pr_auc", "precision", "recall", "f1", "kappa"]
 def blocks(study: Study, results: Results) -> Iterator[Block]:
     verdict, tables, main = results.verdict, results.tables, results.main_methods
     positive, metric = verdict["positive"], verdict["metric"]
+    patients = words.count(verdict["patients"], "patient")
+    cases = f"{patients}, one answer each"
+    if verdict["unit"] == "image":
+        cases = f"{words.count(verdict['cases'], 'image')} of {patients}"
     yield Text(
-        f"Scores on {words.count(verdict['cases'], verdict['unit'])} of {words.count(verdict['patients'], 'patient')}"
-        f", with {opening.level(study)} intervals. No model is scored on a patient that it learned from. Balanced "
-        "accuracy is the share of each "
-        "class that is called correctly, averaged over the classes. Overlapping intervals here do not rule out a "
-        "difference: the paired comparisons decide that."
+        f"Scores on {cases}, with {opening.level(study)} intervals. No model is scored on a patient that it learned "
+        "from. Balanced accuracy is the share of each class that is called correctly, averaged over the classes. "
+        "Overlapping intervals here do not rule out a difference: the paired comparisons decide that."
     )
     methods = [*(arm.name for arm in study.arms if not arm.name.startswith("member:")), "pool_vote", "best"]
     scores = tables["scores"].set_index("method").loc[methods].reset_index()

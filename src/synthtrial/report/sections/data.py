@@ -33,7 +33,10 @@ def blocks(study: Study) -> Iterator[Block]:
     yield Notes("Problems", audit["problems"])
     yield Notes("Notes on the data and the split", [*audit["notes"], *study.split["notes"]])
     yield Chart(
-        "flow", "Where the images went", "From the split on, numbers are for an average run.", _flow(study, counts)
+        "flow",
+        "Where the images went",
+        "From the split on, numbers are for an average run, rounded.",
+        _flow(study, counts),
     )
     yield _audit(study)
     yield _classes(study, counts)
@@ -75,20 +78,20 @@ def _audit(study: Study) -> Table:
 def _flow(study: Study, counts: pd.DataFrame) -> Figure:
     audit, unused = study.audit, float(np.mean(study.split["unused"]))
     reasons = [f"{audit[key]:,} {reason}" for key, reason in _LEFT_OUT.items() if audit[key]]
-    leaked = f"{audit['leaked']:,} for a leak; any others by" if audit["leaked"] else "by"
+    leaked = f"{audit['leaked']:,} for a leak, any others by" if audit["leaked"] else "by"
     trunk = [
         (
             ("Found", words.count(audit["found"], "image")),
             (
-                f"Left out: {sum(audit[key] for key in _LEFT_OUT):,}",
+                "Left out",
                 ",\n".join([", ".join(reasons[:2]), *reasons[2:]]) or "none",
             ),
         ),
         (
             ("In the study", f"{words.count(audit['images'], 'image')}\n{words.count(audit['groups'], 'group')}"),
             (
-                f"Unused in a run: {words.whole(unused)}",
-                f"{leaked} caps, balancing\nor the rules of the split" if unused else "none",
+                "Unused in a run",
+                f"{words.whole(unused)}: {leaked}\ncaps, balancing or the split's rules" if unused else "none",
             ),
         ),
     ]

@@ -28,7 +28,7 @@ _TRANSFER = {
 def blocks(study: Study) -> Iterator[Block]:
     verifier = "A verifier, a classifier trained on real images, accepts only those in which it recognises the class."
     yield Text(
-        "Each run has generators of its own, which never see its test images. "
+        "A generator that this study trains never sees its run's test images. "
         + (verifier if study.params["verify"]["threshold"] else "The verifier was switched off, so all were accepted.")
     )
     for generator in study.generators:

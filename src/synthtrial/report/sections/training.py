@@ -21,7 +21,7 @@ def blocks(study: Study) -> Iterator[Block]:
         "Each classifier keeps the weights of its lowest validation loss. One that still falls could use more steps."
     )
     figure = curves.losses(rows.assign(panel=panels, line=rows["series"]), shared_scale=True)
-    yield Chart("training-classifiers", "Classifiers", caption, figure)
+    yield Chart("training", "Classifiers", caption, figure)
     for generator in study.generators:
         rows = generator.curves
         if rows.empty:
