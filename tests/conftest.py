@@ -31,4 +31,4 @@ def full_study(tmp_path_factory, export):
     from tests.pipeline import run
     from tests.tiny import EVERYTHING, make_study
 
-    return run(make_study(tmp_path_factory.mktemp("full"), {"data": {"source": str(export)}}, EVERYTHING), last="ship")
+    return run(make_study(tmp_path_factory.mktemp("full"), {"data": {"source": str(export)}}, EVERYTHING))

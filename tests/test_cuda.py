@@ -19,7 +19,7 @@ def test_every_generator_and_arm_repeats_on_the_gpu(export, tmp_path):
         "paper": {"method": "dcgan", "recipe": "paper", **GAN},
         "cdcgan": {"method": "cdcgan", **GAN},
         "vae": {"method": "vae", "size": 16, "width": 16, "steps": 4},
-        "autoencoder": {"method": "autoencoder", "size": 24, "width": 4, "steps": 4},
+        "autoencoder": {"method": "autoencoder", "size": 48, "width": 4, "steps": 4},
     }
     changes = {
         "runs": 1,

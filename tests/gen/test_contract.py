@@ -28,7 +28,7 @@ def options_for(method, extra, steps):
     kind = GENERATORS[method].options_type
     small = {"steps": steps, "width": 32, "batch": 16, "source": "." if GENERATORS[method].hands_over else None}
     values = {key: value for key, value in small.items() if key in kind.model_fields} | extra | {"method": method}
-    for size in [{"size": side} for side in (16, 24, 32, 64)] if "size" in kind.model_fields else [{}]:
+    for size in [{"size": side} for side in (16, 32, 48, 64)] if "size" in kind.model_fields else [{}]:
         try:
             return kind(**values | size)
         except ValueError:

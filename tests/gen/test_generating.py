@@ -10,7 +10,7 @@ from synthtrial.gen.quota import quota
 from tests.pipeline import run
 from tests.tiny import HOSTILE, digests, make_study, write_export
 
-AUTOENCODER = {"method": "autoencoder", "size": 24, "width": 4, "steps": 3}
+AUTOENCODER = {"method": "autoencoder", "size": 48, "width": 8, "steps": 20, "batch": 16}
 
 
 def study_with(folder, export, generators, **gen):
@@ -67,7 +67,7 @@ def test_an_autoencoder_learns_once_from_outside_images_and_is_reused(export, tm
     for number, pixels in enumerate(np.random.default_rng(0).integers(256, size=(4, 30, 30, 3), dtype=np.uint8)):
         Image.fromarray(pixels).save(tmp_path / f"photos/{number}.png")
     outside = AUTOENCODER | {"source": str(tmp_path / "photos")}
-    generators = {"varied": outside, "plain": outside | {"perturbation": 0}}
+    generators = {"varied": outside | {"perturbation": 3}, "plain": outside | {"perturbation": 0}}
     first = run(study_with(tmp_path / "first", export, generators, count="same", draws=3), last="generate")
     assert len(set(digests(first, "data/generate/*/weights/*").values())) == 1
     varied, plain = (np.load(first / f"data/generate/{name}/images.npy") for name in generators)
@@ -75,7 +75,7 @@ def test_an_autoencoder_learns_once_from_outside_images_and_is_reused(export, tm
     made = pd.read_parquet(first / "data/generate/varied/candidates.parquet")
     assert set(made.groupby(["run", "parent_a"]).size()) == {3}  # three variants an image, of which a third is wanted
 
-    saved = {"varied": AUTOENCODER | {"source": str(first / "data/generate/varied/weights/0-all.safetensors")}}
+    saved = {"varied": AUTOENCODER | {"perturbation": 3, "source": str(first / "data/generate/varied/weights/0-all.safetensors")}}
     second = run(study_with(tmp_path / "second", export, saved, count="same", draws=3), last="generate")
     assert np.array_equal(np.load(second / "data/generate/varied/images.npy"), varied)
 

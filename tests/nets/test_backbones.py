@@ -13,7 +13,7 @@ from synthtrial.nets.params import Encoder
     [
         ("torchvision:squeezenet1_1", 512),
         ("torchvision:resnet18", 512),
-        ("torchvision:googlenet", 1024),
+        pytest.param("torchvision:googlenet", 1024, marks=pytest.mark.filterwarnings("ignore::FutureWarning")),
         ("legacy_xception", 2048),
         ("dpn68", 832),
         ("test_vit", 64),

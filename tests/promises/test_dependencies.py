@@ -22,7 +22,7 @@ NAMES = list(params.load(ROOT / "dvc.yaml")["stages"])
 TRACER = """
 import atexit, importlib, json, os, sys
 import stages
-import pyarrow.parquet
+import pyarrow.parquet, safetensors
 from synthtrial.core import params
 log = os.open(sys.argv[1], os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 note = lambda kind, what: os.write(log, (json.dumps([kind, str(what)]) + "\\n").encode())
@@ -30,6 +30,8 @@ sys.addaudithook(lambda event, given: event == "open" and note("file", given[0])
 read, read_table = params.read, pyarrow.parquet.read_table
 params.read = lambda key, kind: (note("key", key), read(key, kind))[1]
 pyarrow.parquet.read_table = lambda source, **options: (note("file", source), read_table(source, **options))[1]
+safe_open = safetensors.safe_open
+safetensors.safe_open = lambda path, *more, **options: (note("file", path), safe_open(path, *more, **options))[1]
 importlib.import_module(sys.argv[2]).main(*sys.argv[3:])
 """
 
@@ -71,17 +73,17 @@ def isolate(study, stage, folder):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_stage_needs_all_that_it_declares_and_no_more(finished_study, tmp_path, name):
-    stage = next(one for one in stages_of(finished_study) if one.name.split("@")[0] == name)
+def test_a_stage_needs_all_that_it_declares_and_no_more(full_study, tmp_path, name):
+    stage = next(one for one in stages_of(full_study) if one.name.split("@")[0] == name)
     folder, log = tmp_path / "study", tmp_path / "log"
-    isolate(finished_study, stage, folder)
-    environment = os.environ | {"SYNTHTRIAL_CACHE": str(finished_study / ".dvc/tmp/synthtrial")}
+    isolate(full_study, stage, folder)
+    environment = os.environ | {"SYNTHTRIAL_CACHE": str(full_study / ".dvc/tmp/synthtrial")}
     command = [sys.executable, "-c", TRACER, str(log), stage.module, *stage.arguments]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
     outputs = [f"{out}/**/*" if (folder / out).is_dir() else out for out in stage.outs]
-    assert digests(folder, *outputs) == digests(finished_study, *outputs)
+    assert digests(folder, *outputs) == digests(full_study, *outputs)
 
     read = [json.loads(line) for line in log.read_text().splitlines()]
     assert {what for kind, what in read if kind == "key"} == set(stage.params) - {"params.yaml"}
@@ -103,22 +105,22 @@ def affected(stages, changed):
     return {stage.name for stage in dirty}
 
 
-def test_the_seed_size_leaves_everything_without_synthetic_images_alone(finished_study):
-    found = affected(stages_of(finished_study), lambda stage: "gen.seed_size" in stage.params)
-    assert "generate@dcgan" in found
+def test_the_seed_size_leaves_everything_without_synthetic_images_alone(full_study):
+    found = affected(stages_of(full_study), lambda stage: "gen.seed_size" in stage.params)
+    assert "generate@cdcgan" in found
     assert not found & {"fetch", "crop", "split", "decompose", "train_real", "train_pool"}
 
 
-def test_editing_the_report_runs_only_the_report(finished_study):
+def test_editing_the_report_runs_only_the_report(full_study):
     edited = "src/synthtrial/report/page.py"
-    assert affected(stages_of(finished_study), lambda stage: any(within(edited, dep) for dep in stage.deps)) == {
+    assert affected(stages_of(full_study), lambda stage: any(within(edited, dep) for dep in stage.deps)) == {
         "report"
     }
 
 
-def test_only_stat_test_is_given_the_test_labels(finished_study):
+def test_only_stat_test_is_given_the_test_labels(full_study):
     labels = "data/split/test_labels.parquet"
-    assert [one.name for one in stages_of(finished_study) if any(within(labels, dep) for dep in one.deps)] == [
+    assert [one.name for one in stages_of(full_study) if any(within(labels, dep) for dep in one.deps)] == [
         "stat_test"
     ]
 

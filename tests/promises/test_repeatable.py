@@ -7,8 +7,8 @@ from tests.tiny import EVERYTHING, digests, make_study
 
 def test_another_number_of_workers_gives_the_same_files(full_study, export, tmp_path, monkeypatch):
     monkeypatch.setenv("SYNTHTRIAL_WORKERS", "1" if hardware.workers() > 1 else "3")
-    again = run(make_study(tmp_path, {"data": {"source": str(export)}}, EVERYTHING), last="ship")
-    everything = ("data/**/*", "metrics/**/*", "models/**/*")
+    again = run(make_study(tmp_path, {"data": {"source": str(export)}}, EVERYTHING))
+    everything = ("data/**/*", "metrics/**/*", "models/**/*", "report/**/*")
     assert digests(again, *everything) == digests(full_study, *everything)
 
 

@@ -57,7 +57,7 @@ def test_a_given_test_set_is_kept_and_balanced_only_on_request():
     roles = roles_of(table, 2, balance_train=True)
     for run in (0, 1):
         assert (
-            sorted(roles.query("role == 'test' and run == @run")["image"])
+            sorted(roles.query("role == 'test'").groupby("run").get_group(run)["image"])
             == table.query("given == 'test'")["image"].tolist()
         )
     assert counts(roles, "train") == {"a": 48, "b": 48}

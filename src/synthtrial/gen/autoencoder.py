@@ -26,7 +26,7 @@ class AutoencoderOptions(Options):
     source: str | None = Field(
         None, description="a folder of any images to learn from, or a saved autoencoder; null is the seed set"
     )
-    size: int = Field(96, ge=24, multiple_of=24, description="side that it works at, a multiple of 24")
+    size: int = Field(96, ge=48, multiple_of=24, description="side that it works at, a multiple of 24 from 48")
     width: int = Field(24, ge=4, description="channels of level 1's first group; the others are 2 and 4 times it")
     steps: PositiveInt = Field(800, description="optimiser steps of each of the two levels")
     batch: int = Field(128, ge=2, description="patches a step at level 1; level 2 takes a sixteenth as many images")

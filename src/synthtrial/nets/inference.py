@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from synthtrial.compute import hardware
 from synthtrial.compute.jobs import advance
@@ -21,7 +22,7 @@ def apply(network: Callable[[Tensor], Tensor], rows: Rows | np.ndarray, *, count
     """The network's output for every row, as float32. With `counted`, each row moves the progress bar."""
     outputs = []
     with torch.no_grad(), hardware.autocast():
-        for batch in batches(rows, 32 if hardware.device().type == "cpu" else 256):
+        for batch in batches(rows, _batch_size()):
             outputs.append(network(hardware.to_device(batch)).float().cpu().numpy())
             advance(counted * len(batch))
     return np.concatenate(outputs)
@@ -79,8 +80,26 @@ def layer_means(backbone: Backbone, images: Rows | np.ndarray, layers: int = 5) 
             hook.remove()
 
 
-def extract(out: Path, encoder: Encoder, images: Rows, augmentation: Augmentation | None = None) -> None:
-    """A job: `features.npy`, of the images as they are or of one augmented view of each."""
+def extract(out: Path, encoder: Encoder, images: Rows, view: tuple[Augmentation, np.ndarray] | None = None) -> None:
+    """A job: `features.npy`, of the images as they are, or augmented with a seed for each.
+
+    An image's features do not depend on which others are asked for, so neither does any run on the other runs.
+    """
     backbone = load_encoder(encoder, images.shape[1])
-    view = (lambda batch: backbone(augment(batch, augmentation))) if augmentation else backbone
-    np.save(out / "features.npy", apply(view, images, counted=True))
+    seeds = iter(view[1].tolist() if view else [])
+
+    def varied(image: Tensor, augmentation: Augmentation) -> Tensor:
+        torch.manual_seed(next(seeds))
+        return augment(image, augmentation)
+
+    def encode(batch: Tensor) -> Tensor:
+        if view:
+            batch = torch.cat([varied(image, view[0]) for image in batch.split(1)])
+        # Kernels, and so roundings, are chosen by the batch's size.
+        return backbone(F.pad(batch, (0,) * 7 + (_batch_size() - len(batch),)))[: len(batch)]
+
+    np.save(out / "features.npy", apply(encode, images, counted=True))
+
+
+def _batch_size() -> int:
+    return 32 if hardware.device().type == "cpu" else 256

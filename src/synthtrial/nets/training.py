@@ -86,10 +86,10 @@ def features_of(views: Sequence[View]) -> list[Rows]:
     unions: dict[tuple[Encoder, Path, Augmentation | None, int], np.ndarray] = {}
     for key, view in zip(keys, views, strict=True):
         unions[key] = np.union1d(unions.get(key, view.images.index), view.images.index)
-    jobs = [
-        Job(encoder.backbone, extract, (encoder, Rows(path, index), augmentation), seed_for("view", number), len(index))
-        for (encoder, path, augmentation, number), index in unions.items()
-    ]
+    jobs = []
+    for (encoder, path, augmentation, number), index in unions.items():
+        varied = (augmentation, np.array([seed_for("view", number, row) for row in index])) if augmentation else None
+        jobs.append(Job(encoder.backbone, extract, (encoder, Rows(path, index), varied), steps=len(index)))
     folders = dict(zip(unions, run_jobs("Features", jobs), strict=True))
     return [
         Rows(folders[key] / "features.npy", np.searchsorted(unions[key], view.images.index))

@@ -141,7 +141,7 @@ def _check_run(run: int, roles: dict[str, pd.DataFrame], classes: set[str], note
     trained = roles["train"]["label"].value_counts().reindex(sorted(classes), fill_value=0)
     if trained.min() < 2:
         raise UserError(
-            f"Class '{trained.idxmin()}' is too small to split: run {run} would train on {trained.min()} of its images. "
+            f"Class '{trained.idxmin()}' is too small to split: run {run} would train on {trained.min()} of them. "
             "Add images, raise split.train_cap or split.train_share, or leave the class out with data.subset."
         )
     for role, name in (("val", "validation"), ("test", "test")):
