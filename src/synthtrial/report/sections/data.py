@@ -20,6 +20,7 @@ _CROPS = 12
 
 def blocks(study: Study) -> Iterator[Block]:
     audit, counts = study.audit, pd.DataFrame(study.split["counts"])
+    credit = f" Source: {audit['credit']}" if audit["credit"] else ""
     found = (
         f"The audit found {words.count(len(audit['problems']), 'problem')}."
         if audit["problems"]
@@ -28,7 +29,7 @@ def blocks(study: Study) -> Iterator[Block]:
     yield Text(
         f"{words.count(audit['images'], 'drawn image' if audit['drawn'] else 'image')} in "
         f"{words.count(audit['groups'], 'group')}. A group is one patient with any copies of their images, and it "
-        f"never lies on two sides of a split. {found} {audit['credit'] or ''}"
+        f"never lies on two sides of a split. {found}{credit}"
     )
     yield Notes("Problems", audit["problems"])
     yield Notes("Notes on the data and the split", [*audit["notes"], *study.split["notes"]])
