@@ -68,6 +68,7 @@ gen:                                # synthetic images
   generators:                       # the generators on trial, each under a name of your choice
     dcgan:                          # its name in results
       method: dcgan                 # dcgan, cdcgan, vae, autoencoder or folder
+      count: null                   # its own number of images; null takes gen.count
       choose_by: fid                # the checkpoint kept: best fid (against held-out real images), best is, or the last
       checks: 3                     # checkpoints to choose from
       recipe: few_images            # paper, or few_images: adds a PCA sketch, augmentation, normalisation and averaging
@@ -166,7 +167,7 @@ stats:                              # the verdict; fix these before the first ru
   alpha: 0.05                       # accepted chance of any false helps or harms in the family
   margin: 0.02                      # no_difference needs the interval within this (0.02 is 2 points)
   unit: image                       # score each image, or each patient by the vote of their images
-  positive: null                    # the class that sensitivity is about; null chooses by name
+  positive: large_cup               # the class that sensitivity is about; null chooses by name
   prevalence: null                  # share of positives for predictive values; null: as in the test set
   grades: null                      # all classes from mildest to worst, for weighted kappa; null: unweighted
   subgroups: []                     # columns of the labels file to score apart, such as [site, sex]

@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 from synthtrial.core import params
@@ -94,6 +95,16 @@ def test_the_review_workflow_compares_two_branches_without_any_data(lab):
     assert len(comment.splitlines()) < 30
     lab.shell("dvc plots diff origin/main", "review")
     assert "roc" in (lab.home / "review/dvc_plots/index.html").read_text()
+
+
+def test_a_sweep_goes_through_the_queue_and_is_not_run_twice(lab):
+    assert "did you mean 'margin'" in lab.shell("python -m synthtrial sweep stats.margn=0.1,0.9", fails=True)
+    assert "stat_test" in ran(lab.shell("python -m synthtrial sweep stats.alpha=0.01,0.2"))
+    table = pd.read_csv(lab.study / "sweeps/stats.alpha/comparisons.csv").query("method == 'real+dcgan+aug'")
+    assert table["stats.alpha"].tolist() == [0.01, 0.2]
+    assert table["level"].iloc[0] >= 0.99 > table["level"].iloc[1]
+    assert "stats.alpha" in (lab.study / "sweeps/stats.alpha/curves.svg").read_text()
+    assert "Queu" not in lab.shell("python -m synthtrial sweep stats.alpha=0.01,0.2")
 
 
 def test_a_pushed_study_is_restored_in_a_clone_with_nothing_to_run(lab):

@@ -51,10 +51,11 @@ def test_a_seed_set_larger_than_its_class_stops_before_training(export, tmp_path
 
 
 def test_interpolations_record_two_parents_of_their_class_from_the_seed_set(export, tmp_path):
-    vae = {"vae": {"method": "vae", "size": 16, "width": 8, "steps": 2}}
+    vae = {"vae": {"method": "vae", "size": 16, "width": 8, "steps": 2, "count": 20}}
     out = run(study_with(tmp_path, export, vae, seed_size=3), last="generate") / "data/generate/vae"
     made, seeds = pd.read_parquet(out / "candidates.parquet"), pd.read_parquet(out / "real.parquet").query("seen")
     assert seeds.groupby(["run", "label"]).size().tolist() == [3] * 4
+    assert set(made["wanted"]) == {20}
     for parent in ("parent_a", "parent_b"):
         assert len(made.merge(seeds, left_on=["run", "label", parent], right_on=["run", "label", "image"])) == len(made)
     assert (made["parent_a"] != made["parent_b"]).all()
@@ -75,7 +76,10 @@ def test_an_autoencoder_learns_once_from_outside_images_and_is_reused(export, tm
     made = pd.read_parquet(first / "data/generate/varied/candidates.parquet")
     assert set(made.groupby(["run", "parent_a"]).size()) == {3}  # three variants an image, of which a third is wanted
 
-    saved = {"varied": AUTOENCODER | {"perturbation": 3, "source": str(first / "data/generate/varied/weights/0-all.safetensors")}}
+    saved = {
+        "varied": AUTOENCODER
+        | {"perturbation": 3, "source": str(first / "data/generate/varied/weights/0-all.safetensors")}
+    }
     second = run(study_with(tmp_path / "second", export, saved, count="same", draws=3), last="generate")
     assert np.array_equal(np.load(second / "data/generate/varied/images.npy"), varied)
 

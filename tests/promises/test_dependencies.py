@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from synthtrial.core import params
-from synthtrial.study.presets import merge
+from synthtrial.study.presets import merge, nest
 from tests.pipeline import ROOT, stages_of
 from tests.tiny import digests
 
@@ -62,11 +62,7 @@ def isolate(study, stage, folder):
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copytree(source, target, dirs_exist_ok=True) if source.is_dir() else shutil.copyfile(source, target)
     whole = params.load(study / "params.yaml")
-    parts = [
-        reduce(lambda inner, part: {part: inner}, reversed(key.split(".")), reduce(dict.get, key.split("."), whole))
-        for key in stage.params
-        if key != "params.yaml"
-    ]
+    parts = [nest(key, reduce(dict.get, key.split("."), whole)) for key in stage.params if key != "params.yaml"]
     (folder / "params.yaml").write_text(
         json.dumps(whole if "params.yaml" in stage.params else reduce(merge, parts, {}))
     )
@@ -113,16 +109,12 @@ def test_the_seed_size_leaves_everything_without_synthetic_images_alone(full_stu
 
 def test_editing_the_report_runs_only_the_report(full_study):
     edited = "src/synthtrial/report/page.py"
-    assert affected(stages_of(full_study), lambda stage: any(within(edited, dep) for dep in stage.deps)) == {
-        "report"
-    }
+    assert affected(stages_of(full_study), lambda stage: any(within(edited, dep) for dep in stage.deps)) == {"report"}
 
 
 def test_only_stat_test_is_given_the_test_labels(full_study):
     labels = "data/split/test_labels.parquet"
-    assert [one.name for one in stages_of(full_study) if any(within(labels, dep) for dep in one.deps)] == [
-        "stat_test"
-    ]
+    assert [one.name for one in stages_of(full_study) if any(within(labels, dep) for dep in one.deps)] == ["stat_test"]
 
 
 def test_package_files_hold_no_code_since_no_stage_declares_them():

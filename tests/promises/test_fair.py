@@ -118,7 +118,12 @@ def test_images_made_from_validation_teach_no_arm_and_nothing_is_chosen_on_their
     # Make the control right on the reserve and wrong on the seed patients: its score must then be perfect.
     file = study / "data/train/real/probabilities.parquet"
     table = pd.read_parquet(file)
-    answer = table["image"].map((val["label"] ^ val["group"].isin(seeds["group"])).set_axis(val["image"])).astype(float).fillna(0)
+    answer = (
+        table["image"]
+        .map((val["label"] ^ val["group"].isin(seeds["group"])).set_axis(val["image"]))
+        .astype(float)
+        .fillna(0)
+    )
     table.assign(**{"0": 1.0 - answer, "1": answer}).to_parquet(file)
     scores = pd.read_parquet(run(study, "select", "select") / "data/select/validation.parquet")
     assert scores.query("run == 0 and method == 'real+aug'")["score"].item() == 1

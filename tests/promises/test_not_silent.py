@@ -33,7 +33,7 @@ def test_every_image_has_a_role_or_is_counted_in_the_report(export, tmp_path):
     summary = json.loads((study / "data/split/summary.json").read_text())
     assert (roles.groupby("run").size() + summary["unused"]).tolist() == [len(table)] * 2
     assert min(summary["unused"]) > 1
-    assert "1 images share a patient" in (study / "report/index.html").read_text()
+    assert "across the given split: 1." in (study / "report/index.html").read_text()
 
 
 def test_an_empty_mask_is_reported_and_the_image_kept_whole(export, tmp_path, monkeypatch, capfd):

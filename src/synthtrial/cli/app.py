@@ -4,9 +4,11 @@ import typer
 
 from synthtrial.cli.check import check
 from synthtrial.cli.compare import compare
+from synthtrial.cli.export import images, onnx
 from synthtrial.cli.predict import predict
 from synthtrial.cli.quality import quality
 from synthtrial.cli.study import init, upgrade
+from synthtrial.cli.sweep import sweep
 from synthtrial.core.errors import friendly
 
 app = typer.Typer(
@@ -15,5 +17,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they print local variables, which can hold patient details
 )
-for command in (check, init, predict, compare, quality, upgrade):
+for command in (check, init, sweep, predict, compare, quality, upgrade):
     app.command()(friendly(command))  # type: ignore[arg-type]
+
+export = typer.Typer(help="Write synthetic images, or the model for other runtimes.", no_args_is_help=True)
+export.command()(friendly(images))
+export.command()(friendly(onnx))
+app.add_typer(export, name="export")

@@ -9,7 +9,7 @@ import typer
 def init(
     directory: Annotated[Path, typer.Argument(metavar="DIR", help="The new study's folder.")],
     study: Annotated[
-        str | None, typer.Option(help="phantom, chest-xray, vae-interpolation, idecomp or glaucoma.")
+        str | None, typer.Option(help="phantom, chest-xray, vae-interpolation, idecomp, glaucoma or glaucoma-curve.")
     ] = None,
     data: Annotated[str | None, typer.Option(help="A folder, archive, table, .npz or a public set's name.")] = None,
     labels: Annotated[str | None, typer.Option(help="A table of labels for those images.")] = None,

@@ -22,20 +22,22 @@ def require_free(folder: Path, source: Path | None) -> None:
 def dump(dataset: Dataset, folder: Path) -> None:
     """As `folder/<class>/<stem>.png`. A name that is taken gets a number."""
     classes: set[str] = set()
-    places = {label: _unique(label, classes) for label in sorted(set(dataset.manifest["label"]))}
+    places = {label: unique_name(label, classes) for label in sorted(set(dataset.manifest["label"]))}
     taken: dict[str, set[str]] = {label: set() for label in places}
     for picture in dataset.pictures:
         entry, values = picture.entry, dataset.store.image(picture, dataset.channels)
         path = (
-            folder / places[entry.label] / f"{_unique(stem(entry.origin.rpartition('/')[2]), taken[entry.label])}.png"
+            folder
+            / places[entry.label]
+            / f"{unique_name(stem(entry.origin.rpartition('/')[2]), taken[entry.label])}.png"
         )
         path.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(values[..., 0] if dataset.channels == 1 else values).save(path, compress_level=1)
 
 
-def _unique(text: str, taken: set[str]) -> str:
-    """`text` as one part of a path, on any system."""
-    name = base = re.sub(r'[\\/:*?"<>|\x00-\x1f]|^\.|\.$', "_", text)
+def unique_name(text: str, taken: set[str]) -> str:
+    """`text` as one part of a path, on any system, that no shell or spreadsheet takes for a command."""
+    name = base = re.sub(r'[\\/:*?"<>|\x00-\x1f]|^[.=+@-]|\.$', "_", text)
     number = 1
     while name.casefold() in taken:
         number += 1

@@ -5,6 +5,7 @@ Level 1 turns each 12 x 12 patch into 48 numbers. Level 2 turns the resulting ma
 """
 
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 import torch
@@ -33,8 +34,12 @@ class AutoencoderOptions(Options):
     lr: PositiveFloat = Field(2e-3, description="peak learning rate")
     perturbation: NonNegativeFloat = Field(0.3, description="strength of the change to a latent; 0 only reconstructs")
 
-    def for_fitting(self) -> "AutoencoderOptions":
-        return self.model_copy(update={"perturbation": 0.0})
+    @property
+    def total_steps(self) -> int:
+        return 2 * self.steps
+
+    def for_fitting(self) -> Self:
+        return super().for_fitting().model_copy(update={"perturbation": 0.0})
 
 
 class TwoLevelAutoencoder(Generator):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from synthtrial.compute import hardware
 from synthtrial.compute.rows import Rows
 from synthtrial.core.params import Section
+from synthtrial.gen.params import Count
 from synthtrial.nets.backbones import resize
 from synthtrial.nets.loop import Phase
 
@@ -24,10 +25,16 @@ class Options(Section):
     """One entry of `gen.generators`."""
 
     method: str = Field(description="dcgan, cdcgan, vae, autoencoder or folder")
+    count: Count | None = Field(None, description="its own number of images; null takes gen.count")
 
-    def for_fitting(self) -> "Options":
+    @property
+    def total_steps(self) -> int:
+        """Of all its phases together."""
+        return getattr(self, "steps", 1)
+
+    def for_fitting(self) -> Self:
         """These options without those that only sampling reads, so that variants of one generator share its fit."""
-        return self
+        return self.model_copy(update={"count": None})
 
 
 class Checkpointed(Options):

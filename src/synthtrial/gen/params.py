@@ -7,6 +7,8 @@ from pydantic import Field, PositiveInt
 from synthtrial.core.params import Section
 from synthtrial.nets.params import Encoder
 
+Count = PositiveInt | Literal["same", "even", "below_mean"]
+
 
 class Seeding(Section):
     seed_size: Annotated[int, Field(ge=2)] | Literal["all"] = Field(
@@ -18,7 +20,7 @@ class Seeding(Section):
 
 
 class Drawing(Seeding):
-    count: PositiveInt | Literal["same", "even", "below_mean"] = Field(
+    count: Count = Field(
         200, description="images a class; or same (as real), even (up to the largest), below_mean (small ones only)"
     )
     draws: PositiveInt = Field(2, description="most candidates drawn for each image that the verifier is to accept")

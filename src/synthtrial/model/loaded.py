@@ -2,7 +2,9 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +25,22 @@ from synthtrial.select.selectors import fit_selector
 FILES_AT_A_TIME = 256
 
 
+@dataclass(frozen=True)
+class System:
+    members: list[tuple[Classifier, Backbone | None]]
+    """Each a whole classifier, or a head and the frozen backbone that it shares."""
+    selector: tuple[Any, Backbone] | None
+
+    def answer(self, crops: np.ndarray, features: Callable[[Backbone], np.ndarray]) -> np.ndarray:
+        opinions = np.stack(
+            [member.probabilities(features(shared) if shared else crops) for member, shared in self.members]
+        )
+        if not self.selector:
+            return opinions.mean(0)
+        selector, encoder = self.selector
+        return opinions[selector.predict(layer_means(encoder, crops)), np.arange(len(crops))]
+
+
 class Model:
     """`Model("models/best").predict(files)`."""
 
@@ -31,7 +49,7 @@ class Model:
         self.manifest = read_manifest(self.folder)
         self.classes = self.manifest.classes
         self._encoder = functools.cache(self._load_encoder)
-        self._systems = [self._load_system(system) for system in self.manifest.systems]
+        self.systems = [self._load_system(system) for system in self.manifest.systems]
         self._segmenter = None
         if self.manifest.segmenter:
             from synthtrial.crop.segmenter import Segmenter  # a slow import that most models do not need
@@ -48,8 +66,8 @@ class Model:
 
     def by_run(self, crops: np.ndarray) -> np.ndarray:
         """Each run's probabilities for cropped uint8 images, as (run, image, class)."""
-        features = functools.cache(lambda name: apply(self._encoder(name), crops))
-        return np.stack([system(crops, features) for system in self._systems])
+        features = functools.cache(lambda backbone: apply(backbone, crops))
+        return np.stack([system.answer(crops, features) for system in self.systems])
 
     def _read(self, files: np.ndarray) -> np.ndarray:
         """The pixels that `fetch` and `crop` would make of these files."""
@@ -70,21 +88,16 @@ class Model:
         place(backbone)
         return backbone.eval()
 
-    def _load_system(self, system: SavedSystem) -> Callable[[np.ndarray, Callable[[str], np.ndarray]], np.ndarray]:
-        members = [Classifier.load(self.folder / name) for name in system.members.values()]
-        if chosen := system.selector:
-            examples = load_file(self.folder / chosen.examples)
-            selector = fit_selector(chosen.name, examples["descriptors"], examples["members"], chosen.seed)
-
-        def answer(crops: np.ndarray, features: Callable[[str], np.ndarray]) -> np.ndarray:
-            opinions = np.stack(
-                [
-                    member.probabilities(features(said["shares"]) if "shares" in said else crops)
-                    for member, said in members
-                ]
+    def _load_system(self, saved: SavedSystem) -> System:
+        members = [Classifier.load(self.folder / name) for name in saved.members.values()]
+        selector = None
+        if saved.selector:
+            examples = load_file(self.folder / saved.selector.examples)
+            fitted = fit_selector(
+                saved.selector.name, examples["descriptors"], examples["members"], saved.selector.seed
             )
-            if not chosen:
-                return opinions.mean(0)
-            return opinions[selector.predict(layer_means(self._encoder(chosen.encoder), crops)), np.arange(len(crops))]
-
-        return answer
+            selector = fitted, self._encoder(saved.selector.encoder)
+        return System(
+            [(member, self._encoder(said["shares"]) if "shares" in said else None) for member, said in members],
+            selector,
+        )

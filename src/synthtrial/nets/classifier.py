@@ -23,6 +23,7 @@ class Classifier(nn.Module):
         """Without a backbone, it takes stored features in place of images."""
         super().__init__()
         self.backbone, self.parents = backbone, parents
+        self.composition = np.eye(max(parents) + 1, dtype=np.float32)[parents]
         self.head = nn.Linear(width, len(parents))
         nn.init.zeros_(self.head.weight)  # a random head would first push pretrained features the wrong way
         nn.init.zeros_(self.head.bias)
@@ -38,8 +39,7 @@ class Classifier(nn.Module):
 
     def probabilities(self, inputs: Rows | np.ndarray, *, counted: bool = False) -> np.ndarray:
         """Class probabilities: the sum over each class's subclasses."""
-        composition = np.eye(max(self.parents) + 1, dtype=np.float32)[self.parents]
-        return self.subclass_probabilities(inputs, counted=counted) @ composition
+        return self.subclass_probabilities(inputs, counted=counted) @ self.composition
 
     def save(self, path: Path, encoder: Encoder) -> None:
         """`encoder` names the backbone and its size. A head on frozen features is saved without it."""

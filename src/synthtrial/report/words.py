@@ -24,6 +24,9 @@ def method(name: str) -> str:
     """`real+dcgan+aug` is "real + dcgan, augmented"."""
     if name in _SYSTEMS:
         return _SYSTEMS[name]
+    if "@" in name:
+        arm, model = name.split("@")
+        return f"{method(arm)}, {model} alone"
     kind, *rest = name.split(":")
     if kind == "member":
         return f"{rest[0]} alone"

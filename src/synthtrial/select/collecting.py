@@ -75,11 +75,21 @@ def _methods(arms: list[tuple[Arm, System]], selectors: dict[str, list[System]],
     pool = [member for arm, system in arms if arm.in_pool for member in system.members]
     singles = [System(f"member:{member.name}", [member]) for member in pool]
     default = System("pool_vote", pool)
-    rivals = {system.name: system for system in singles} | {arm.name: system for arm, system in arms if not arm.tuned}
+    # Validation images come from the training source, so they cannot show how fragile an unaugmented model is
+    # elsewhere, and would often prefer one. A tuned threshold was fitted on them.
+    control = next(arm for arm, _ in arms if arm.in_pool)
+    eligible = {arm.name: system for arm, system in arms if arm.augmented == control.augmented and not arm.tuned}
+    rivals = {system.name: system for system in singles} | eligible
     rivals |= {source: reserve.highest(systems) for source, systems in selectors.items()}
-    others = [system for arm, system in arms if arm.tuned] + [one for systems in selectors.values() for one in systems]
+    others = [system for _, system in arms] + [one for systems in selectors.values() for one in systems]
+    others += [System(f"{arm.name}@{one.name}", [one]) for arm, system in arms if _votes(arm) for one in system.members]
     chosen = {"best_member": reserve.highest(singles), "best": reserve.best(default, list(rivals.values()))}
     return rivals | {system.name: system for system in [default, *others]} | chosen
+
+
+def _votes(arm: Arm) -> bool:
+    """Whether the arm has several models. Each is then also scored alone, as the papers do."""
+    return len(arm.models) > 1 and not arm.tuned
 
 
 def _describe(system: System, run: int, params: SelectParams, out: Path) -> dict[str, object]:
@@ -96,6 +106,10 @@ def _comparisons(
     arms: list[Arm], sources: list[Source], selectors: dict[tuple[str, int], list[System]], runs: int
 ) -> list[dict[str, object]]:
     rows = [(arm.name, arm.control, arm.kind, arm.images) for arm in arms if arm.control]
+    for arm in filter(_votes, arms):
+        rows += [
+            (f"{arm.name}@{one}", f"{arm.control}@{one}", "model", arm.images) for one in arm.models if arm.control
+        ]
     on_trial = [arm for arm in arms if arm.kind == "augmented"]
     rows += [(arm.name, on_trial[0].name, "generators", arm.images) for arm in on_trial[1:]]
     for source in sources:

@@ -32,9 +32,7 @@ def split(manifest: pd.DataFrame, taught: list[int], params: SplitParams, runs: 
     _check_classes(images, external)
     notes = []
     if leaked := leaks.sum():
-        notes.append(
-            f"{leaked} images share a patient or a copy with a later part of the given split and are left out."
-        )
+        notes.append(f"Images left out for sharing a patient or a copy across the given split: {leaked}.")
     testable = ~images["group"].isin(manifest.loc[taught, "group"])
     scheme, tests = _tests(images, testable, params, runs, seed, notes)
     parts = []
@@ -75,7 +73,7 @@ def _tests(
         return "held_out", _one_value_at_a_time(images, params, runs)
     count = params.folds if params.folds != "auto" else runs if runs in (3, 4) else 5
     if runs % count:
-        notes.append(f"{runs} runs do not fill {count} folds evenly, so some images are tested less often or never.")
+        notes.append(f"With runs: {runs} and {count} folds, some images are tested less often or never.")
     return "folds", list(_folds(images, testable, count, runs, seed))
 
 

@@ -75,7 +75,8 @@ def _behind(images: dict[str, float]) -> str:
     if not images.get("synthetic"):
         return real
     made = _count(images["synthetic"], "synthetic image")
-    return f"{real} and {made} made from {_count(images.get('seed', 0), 'real seed image')}"
+    origin = f"from {_count(images['seed'], 'real seed image')}" if images.get("seed") else "elsewhere"
+    return f"{real} and {made} made {origin}"
 
 
 def _count(number: float, thing: str) -> str:

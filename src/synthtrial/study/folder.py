@@ -26,7 +26,7 @@ GITIGNORE = "\n".join(
     [
         "# Git tracks only what is listed here, so that images and tables put in this folder stay out of it.",
         "/*",
-        *(f"!/{name}" for name in (*TRACKED, "dvc.lock", "metrics", "*.md", "*.dvc")),
+        *(f"!/{name}" for name in (*TRACKED, "dvc.lock", "metrics", "sweeps", "*.md", "*.dvc")),
         "/inputs/*/**",
         "__pycache__/\n",
     ]

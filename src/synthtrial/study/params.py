@@ -56,6 +56,8 @@ class Params(Section):
             raise ValueError(
                 "with gen.seed_from: validation no arm has synthetic images, so empty train.synthetic_arms"
             )
+        if not self._kinds():
+            raise ValueError("with gen.seed_from: validation only selectors use the images: add a pool and selectors")
         if not self._kinds() & set(self.stats.family):
             raise ValueError(f"stats.family names no comparison that this study makes: use {sorted(self._kinds())}")
         for key, name in _backbones(self):

@@ -1,6 +1,6 @@
 """Choosing a new study's parameters: defaults, then a named study or what suits the machine, then the data."""
 
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,16 @@ Tree = dict[str, Any]
 
 
 def load_study(name: str) -> Tree:
-    """A file with the keys title, params, and optionally paper (what differs at the paper's size) and data
-    (what differs on a public set, by its name). In them, the value `drop` removes a key."""
+    """A file with a title and params, in which the value `drop` removes a key.
+
+    It may also have source (its usual data), extends (another study), data (what differs on a public set, by the
+    set's name) and paper (what differs at the paper's size).
+    """
     known = sorted(path.stem for path in FOLDER.glob("*.yaml"))
     if name not in known:
         raise UserError(f"There is no study '{name}'; did you mean '{nearest(name, known)}'? All: {', '.join(known)}.")
-    return files.load(FOLDER / f"{name}.yaml")
+    study = files.load(FOLDER / f"{name}.yaml")
+    return merge(load_study(study["extends"]), study, drop=False) if "extends" in study else study
 
 
 def choose(study: Tree | None, seen: Survey | None, changes: Tree, *, paper: bool, gpu: bool) -> Params:
@@ -45,12 +49,20 @@ def parse_changes(changes: list[str]) -> Tree:
         key, equals, text = change.partition("=")
         if not equals:
             raise UserError(f"--set takes KEY=VALUE, such as gen.seed_size=50, and '{change}' has no value.")
-        try:
-            value = YAML(typ="safe").load(text)
-        except YAMLError:
-            raise UserError(f"The value in '{change}' is not YAML. Put text in quotes: {key}='...'") from None
-        trees.append(reduce(lambda inner, part: {part: inner}, reversed(key.split(".")), value))
-    return reduce(merge, trees, {})
+        trees.append(nest(key, parse_value(key, text)))
+    return reduce(partial(merge, drop=False), trees, {})
+
+
+def parse_value(key: str, text: str) -> Any:
+    try:
+        return YAML(typ="safe").load(text)
+    except YAMLError:
+        raise UserError(f"The value of {key}, {text}, is not YAML. Put text in quotes.") from None
+
+
+def nest(key: str, value: object) -> Tree:
+    first, _, rest = key.partition(".")
+    return {first: nest(rest, value) if rest else value}
 
 
 def _for_masks(seen: Survey) -> Tree:
@@ -72,12 +84,15 @@ def _for_budget(seen: Survey, gpu: bool) -> Tree:
     }
 
 
-def merge(base: Tree, changes: Tree) -> Tree:
+def merge(base: Tree, changes: Tree, *, drop: bool = True) -> Tree:
+    """`base` with `changes` laid over it. With `drop`, the value "drop" removes its key."""
     merged = dict(base)
     for key, value in changes.items():
-        if value == "drop":
+        inner = merged.get(key)
+        if drop and value == "drop":
             merged.pop(key, None)
+        elif isinstance(value, dict):
+            merged[key] = merge(inner if isinstance(inner, dict) else {}, value, drop=drop)
         else:
-            inner = merged.get(key)
-            merged[key] = merge(inner if isinstance(inner, dict) else {}, value) if isinstance(value, dict) else value
+            merged[key] = value
     return merged

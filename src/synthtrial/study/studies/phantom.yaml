@@ -2,3 +2,4 @@ title: A study of the phantom. Its fundus images are drawn by a program, so it s
 params:
   runs: 3
   crop: {method: segment}
+  stats: {positive: large_cup}

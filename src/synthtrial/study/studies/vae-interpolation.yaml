@@ -18,14 +18,14 @@ params:
     pool: {densenet121: drop, dinov2: drop}
     synthetic_share: pooled
     recipe:
-      steps: 48
+      steps: 80
       batch: 24
       lr: 5e-4
       weight_decay: 0
       label_smoothing: 0
       schedule: plateau
       sampling: natural
-      checks: 6
+      checks: 8
       augmentation: {rotation: 180, zoom: 0, intensity: 0}
   select: {selectors: []}
   stats: {metric: accuracy}

@@ -1,0 +1,62 @@
+"""`synthtrial export images` and `synthtrial export onnx`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def images(
+    directory: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, which gets one folder a class.")],
+    count: Annotated[int, typer.Option(min=1, help="Images a class.")],
+    generator: Annotated[str | None, typer.Option(help="Its name in gen.generators; the first by default.")] = None,
+) -> None:
+    """In a study that has run: write new synthetic images, without those that are flagged as copies of real ones."""
+    from synthtrial.core.errors import UserError, nearest
+    from synthtrial.core.files import read_json
+    from synthtrial.core.terminal import console
+
+    if directory.exists() and any(directory.iterdir()):
+        raise UserError(f"{directory} is not empty. Name a new folder, so that nothing is overwritten.")
+    if not Path("data/generate").is_dir():
+        raise UserError("This folder has no generator. Run the command in a study, after `dvc repro` or `dvc pull`.")
+
+    from synthtrial.core import params
+    from synthtrial.core.design import Design
+    from synthtrial.export.images import export_images
+    from synthtrial.gen.registry import GENERATORS, AnyOptions
+
+    study = read_json(Path("data/check_params/params.json"))
+    known = study["gen"]["generators"]
+    name = generator or next(iter(known))
+    if name not in known:
+        raise UserError(f"The study has no generator '{name}'; did you mean '{nearest(name, known)}'?")
+    options = params.validate(known[name], AnyOptions)
+    if GENERATORS[options.method].hands_over:
+        raise UserError(f"The images of '{name}' were made elsewhere, so no more can be drawn.")
+    design = Design.load(Path("data/split"), Path("data/decompose/subclasses.parquet"))
+    made = Path("data/generate", name)
+    copies = export_images(design, Path("data/crop/images.npy"), options, made, count, study["seed"], directory)
+    console.print(f"Wrote {count:,} images a class to {directory}; {copies:,} candidates were flagged as copies.")
+
+
+def onnx(
+    model: Annotated[Path, typer.Argument(help="A saved model's folder, such as models/best.")],
+    file: Annotated[Path, typer.Argument(help="The .onnx file to write.")],
+) -> None:
+    """Write a saved model as ONNX. It takes images that are already decoded and cropped."""
+    from synthtrial.core.errors import UserError
+    from synthtrial.core.terminal import console
+
+    if file.suffix != ".onnx":
+        raise UserError(f"End the name of {file} in .onnx.")
+
+    from synthtrial.export.onnx import export_onnx
+    from synthtrial.model.loaded import Model
+
+    loaded = Model(model)
+    export_onnx(loaded, file)
+    saved = loaded.manifest
+    console.print(
+        f"Wrote {file}. It takes crops as (count, {saved.channels}, {saved.size}, {saved.size}), from 0 to 1."
+    )

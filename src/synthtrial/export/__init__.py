@@ -1,0 +1,1 @@
+"""What leaves a study for other tools: synthetic images, and the model as ONNX."""
