@@ -88,6 +88,8 @@ verify:                             # accepting and measuring synthetic images
     size: null                      # side that it sees, in pixels; null is the study's crop.size
     frozen: false                   # true: a linear head on features computed once; false: fine-tuned
     steps: null                     # its own steps; null takes the recipe's
+    batch: null                     # its own batch; null takes the recipe's
+    freeze: null                    # its own share of fixed weights; null takes the recipe's
     lr: null                        # its own learning rate; null takes the recipe's or, if frozen, auto
   recipe:                           # how the verifier is trained
     steps: 80                       # optimiser steps, the same for every arm
@@ -134,12 +136,16 @@ train:                              # the arms and the pool
       size: null                    # side that it sees, in pixels; null is the study's crop.size
       frozen: true                  # true: a linear head on features computed once; false: fine-tuned
       steps: null                   # its own steps; null takes the recipe's
+      batch: null                   # its own batch; null takes the recipe's
+      freeze: null                  # its own share of fixed weights; null takes the recipe's
       lr: null                      # its own learning rate; null takes the recipe's or, if frozen, auto
     dinov2:                         # its name in results
       backbone: vit_small_patch14_dinov2.lvd142m # a timm name or torchvision:NAME; the prefix random: skips pretrained weights
       size: 84                      # side that it sees, in pixels; null is the study's crop.size
       frozen: true                  # true: a linear head on features computed once; false: fine-tuned
       steps: null                   # its own steps; null takes the recipe's
+      batch: null                   # its own batch; null takes the recipe's
+      freeze: null                  # its own share of fixed weights; null takes the recipe's
       lr: null                      # its own learning rate; null takes the recipe's or, if frozen, auto
   models:                           # the models that every arm trains; an arm is their soft vote
     resnet18:                       # its name in results
@@ -147,6 +153,8 @@ train:                              # the arms and the pool
       size: null                    # side that it sees, in pixels; null is the study's crop.size
       frozen: false                 # true: a linear head on features computed once; false: fine-tuned
       steps: null                   # its own steps; null takes the recipe's
+      batch: null                   # its own batch; null takes the recipe's
+      freeze: null                  # its own share of fixed weights; null takes the recipe's
       lr: null                      # its own learning rate; null takes the recipe's or, if frozen, auto
   augment: both                     # arms with classical augmentation, without it, or both
   real_arms: []                     # further arms: class_weights, oversampling, downsampling, tuned_threshold

@@ -55,6 +55,8 @@ def configure(thread_count: int) -> None:
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True, warn_only=True)
         torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+        for fused in ("flash", "mem_efficient", "cudnn"):  # their gradients differ from one run to the next
+            getattr(torch.backends.cuda, f"enable_{fused}_sdp")(False)
     if platform.libc_ver()[0] == "glibc":
         # glibc hands each freed activation back to the kernel, and faults it in again on the next step.
         m_trim_threshold, m_mmap_threshold = -1, -3
@@ -63,8 +65,9 @@ def configure(thread_count: int) -> None:
 
 
 def to_device(rows: np.ndarray) -> Tensor:
-    """Stored images as a channels-last batch from 0 to 1, or stored features as they are."""
-    batch = torch.tensor(rows).to(device())
+    """Stored images as a channels-last batch from 0 to 1, or other arrays as they are."""
+    batch, cuda = torch.tensor(rows), device().type == "cuda"
+    batch = (batch.pin_memory() if cuda else batch).to(device(), non_blocking=cuda)  # never waits for the GPU
     return batch.permute(0, 3, 1, 2).div(255) if batch.ndim == 4 else batch
 
 

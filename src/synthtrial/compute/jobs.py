@@ -1,5 +1,6 @@
 """Independent jobs, run side by side and kept once finished."""
 
+import functools
 import multiprocessing
 import os
 import shutil
@@ -12,7 +13,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
-from multiprocessing.context import BaseContext
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +26,8 @@ from synthtrial.core.terminal import notices, progress
 
 KEEP_SECONDS = 30 * 24 * 3600
 
-_done: Any = None  # in a worker: the steps done by each job, shared with the progress bar
-_slot = 0
+_done: Any = None  # in a worker: the steps of all jobs, shared with the progress bar
+_own = 0  # and those of its present job
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,11 @@ class Job:
 
 def advance(steps: int = 1) -> None:
     """Move the progress bar, if there is one."""
+    global _own
     if _done is not None:
-        _done[_slot] += steps
+        _own += steps
+        with _done.get_lock():
+            _done.value += steps
 
 
 def run_jobs(title: str, jobs: Sequence[Job]) -> list[Path]:
@@ -70,38 +73,46 @@ def run_jobs(title: str, jobs: Sequence[Job]) -> list[Path]:
 
 
 def _run(title: str, pending: dict[Path, Job]) -> None:
-    context = _context({job.function.__module__ for job in pending.values()})
-    steps = [job.steps for job in pending.values()]
-    done = context.RawArray("q", len(pending))
-    with ProcessPoolExecutor(min(hardware.workers(), len(pending)), context, _start_worker, (done,)) as pool:
-        running = {pool.submit(_work, job, folder, slot) for slot, (folder, job) in enumerate(pending.items())}
-        try:
-            with progress() as bar:
-                task = bar.add_task(title, total=sum(steps))
-                while running:
-                    finished, running = wait(running, timeout=0.5, return_when=FIRST_EXCEPTION)
-                    for future in finished:
-                        future.result()
-                    bar.update(task, completed=sum(map(min, done, steps)))
-        except BrokenProcessPool:
+    # Forking spares each worker seconds of imports, but CUDA, macOS and thread pools do not survive it.
+    forks = sys.platform == "linux" and hardware.device().type == "cpu" and hardware.threads() == 1
+    count = min(hardware.workers(), len(pending)) if forks else hardware.workers()
+    pool, done = _pool("fork", count) if forks else _lasting_pool("spawn", count, Path.cwd())
+    done.value = 0
+    running = {pool.submit(_work, job, folder) for folder, job in pending.items()}
+    try:
+        with progress() as bar:
+            task = bar.add_task(title, total=sum(job.steps for job in pending.values()))
+            while running:
+                finished, running = wait(running, timeout=0.5, return_when=FIRST_EXCEPTION)
+                for future in finished:
+                    future.result()
+                bar.update(task, completed=done.value)
+    except BaseException as error:
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+        pool.shutdown()
+        _lasting_pool.cache_clear()
+        if isinstance(error, BrokenProcessPool):
             raise UserError(
                 f"{title}: a worker was killed, most likely for lack of memory. "
                 "Set SYNTHTRIAL_WORKERS=1 or use a smaller batch, and run again. Finished jobs are kept."
             ) from None
-        except BaseException:
-            for worker in multiprocessing.active_children():
-                worker.terminate()
-            raise
+        raise
+    if forks:
+        pool.shutdown()
 
 
-def _context(modules: set[str]) -> BaseContext:
-    """Forking spares each worker seconds of imports, but neither CUDA nor macOS survives it."""
-    if sys.platform != "linux":
-        return multiprocessing.get_context("spawn")
-    if hardware.device().type == "cpu" and hardware.threads() == 1:
-        return multiprocessing.get_context("fork")
-    multiprocessing.set_forkserver_preload(sorted(modules))
-    return multiprocessing.get_context("forkserver")
+def _pool(method: str, count: int) -> tuple[ProcessPoolExecutor, Any]:
+    """Workers, and the count of their steps."""
+    context = multiprocessing.get_context(method)
+    done = context.Value("q", 0)
+    return ProcessPoolExecutor(count, context, _start_worker, (done,)), done
+
+
+@functools.lru_cache(maxsize=1)
+def _lasting_pool(method: str, count: int, folder: Path) -> tuple[ProcessPoolExecutor, Any]:
+    """Spawned workers are slow to start, so they serve the whole stage. They stay in the folder where they began."""
+    return _pool(method, count)
 
 
 def _start_worker(done: Any) -> None:
@@ -118,9 +129,9 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _work(job: Job, folder: Path, slot: int) -> None:
-    global _slot
-    _slot = slot
+def _work(job: Job, folder: Path) -> None:
+    global _own
+    _own = 0
     torch.manual_seed(job.seed)
     unfinished = Path(tempfile.mkdtemp(prefix="unfinished-", dir=folder.parent))
     try:
@@ -131,7 +142,7 @@ def _work(job: Job, folder: Path, slot: int) -> None:
         raise UserError(f"{job.name}: {error}") from None
     finally:
         shutil.rmtree(unfinished, ignore_errors=True)
-    _done[slot] = job.steps
+    advance(job.steps - _own)
 
 
 def _discard(folder: Path) -> None:

@@ -60,7 +60,7 @@ class SeedSet:
         """Random images and their labels, with every label equally likely."""
         chances = torch.from_numpy(1 / np.bincount(self.labels)[self.labels])
         positions = torch.multinomial(chances, count, replacement=True).numpy()
-        return self.images(positions, side), torch.tensor(self.labels[positions], device=hardware.device())
+        return self.images(positions, side), hardware.to_device(self.labels[positions])
 
     def shuffled(self, label: int) -> np.ndarray:
         """The positions of one label's images, in a random order."""

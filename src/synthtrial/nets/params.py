@@ -45,11 +45,15 @@ class Encoder(Section):
 class Model(Encoder):
     frozen: bool = Field(False, description="true: a linear head on features computed once; false: fine-tuned")
     steps: PositiveInt | None = Field(None, description="its own steps; null takes the recipe's")
+    batch: int | None = Field(None, ge=2, description="its own batch; null takes the recipe's")
+    freeze: float | None = Field(
+        None, ge=0, lt=1, description="its own share of fixed weights; null takes the recipe's"
+    )
     lr: PositiveFloat | None = Field(
         None, description="its own learning rate; null takes the recipe's or, if frozen, auto"
     )
 
     def adapt(self, recipe: Recipe) -> Recipe:
         """The recipe with this model's own settings."""
-        lr = self.lr or ("auto" if self.frozen else recipe.lr)
-        return recipe.model_copy(update={"steps": self.steps or recipe.steps, "lr": lr})
+        own = self.model_dump(include={"steps", "batch", "freeze", "lr"}, exclude_none=True)
+        return recipe.model_copy(update=({"lr": "auto"} if self.frozen else {}) | own)

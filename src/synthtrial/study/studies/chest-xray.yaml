@@ -15,8 +15,8 @@ params:
     recipe: {steps: 800, checks: 2}
     pool:
       dinov2: drop
-      densenet121: {frozen: false, steps: 400}
-      efficientnet_b0: {backbone: efficientnet_b0.ra_in1k, steps: 300}
+      densenet121: drop
+      resnet18_all_layers: {batch: 32, freeze: 0}
   select:
     labellings: [conf, rand, copy]
     max_images: 150
