@@ -2,7 +2,7 @@
 
     python benchmarks/controls.py kermany-cxr-224.zip NEW_FOLDER
 
-Patients of Kermany's training part, one image each, are dealt into a study with 5 training images a class and two
+Patients of Kermany's training part, one image each, are dealt into a study with 3 training images a class and two
 "generators". One hands over real images that the study has never seen, and must get `helps`. The other hands over
 real images with their labels swapped, unverified, and must get `harms`.
 """
@@ -44,14 +44,15 @@ def main(archive: Path, folder: Path) -> None:
     changes = {
         "data.size": 64,
         "crop.size": 64,
-        "split.train_cap": 5,
+        "runs": 10,
+        "split.train_cap": 3,
         "gen.draws": 1,
         "gen.generators.dcgan": "drop",
         **{
             f"gen.generators.{name}": f"{{method: folder, source: '{folder / name}'}}" for name in ("unseen", "swapped")
         },
         "verify.threshold": 0,
-        "train": "{augment: with, synthetic_share: 0.6, recipe: {steps: 100}, pool: {densenet121: drop, dinov2: drop}}",
+        "train": "{augment: with, synthetic_share: 0.6, recipe: {steps: 80}, pool: {densenet121: drop, dinov2: drop}}",
     }
     options = [f"--set={key}={value}" for key, value in changes.items()]
     study = folder / "study"

@@ -4,7 +4,7 @@ Level 1 turns each 12 x 12 patch into 48 numbers. Level 2 turns the resulting ma
 96 pixels, into 1,024. It works in colour whatever the study does, so one trained on photographs serves any study.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Self
 
 import numpy as np
@@ -20,7 +20,7 @@ from synthtrial.nets.loop import Objective, Phase
 PATCH, EMBEDDING, LATENT_CHANNELS = 12, 48, 64
 VARIANTS = 3
 WEIGHT_DECAY = 5e-7
-IMAGES_A_STEP = 8
+START_IMAGES = 128
 
 
 class AutoencoderOptions(Options):
@@ -29,10 +29,10 @@ class AutoencoderOptions(Options):
     )
     size: int = Field(96, ge=48, multiple_of=24, description="side that it works at, a multiple of 24 from 48")
     width: int = Field(24, ge=4, description="channels of level 1's first group; the others are 2 and 4 times it")
-    steps: PositiveInt = Field(800, description="optimiser steps of each of the two levels")
+    steps: PositiveInt = Field(200, description="optimiser steps of each of the two levels")
     batch: int = Field(128, ge=2, description="patches a step at level 1; level 2 takes a sixteenth as many images")
-    lr: PositiveFloat = Field(2e-3, description="peak learning rate")
-    perturbation: NonNegativeFloat = Field(0.3, description="strength of the change to a latent; 0 only reconstructs")
+    lr: PositiveFloat = Field(1e-3, description="peak learning rate")
+    perturbation: NonNegativeFloat = Field(0.2, description="strength of the change to a latent; 0 only reconstructs")
 
     @property
     def total_steps(self) -> int:
@@ -50,36 +50,44 @@ class TwoLevelAutoencoder(Generator):
     def __init__(self, options: AutoencoderOptions, side: int, channels: int, classes: int) -> None:
         super().__init__(options, side, channels, classes)
         one, two, four = options.width, 2 * options.width, 4 * options.width
-        self.encode_patch = nn.Sequential(_contract(3, one), _contract(one, two), nn.Conv2d(two, EMBEDDING, 3))
-        self.decode_patch = nn.Sequential(
-            nn.ConvTranspose2d(EMBEDDING, two, 3), _expand(two, one), _expand(one, one // 2), nn.Conv2d(one // 2, 3, 1)
+        half = one // 2
+        self.patches = _Level(
+            nn.Sequential(_contract(3, one), _contract(one, two), nn.Conv2d(two, EMBEDDING, 3)),
+            nn.Sequential(
+                nn.ConvTranspose2d(EMBEDDING, two, 3), _expand(two, one), _expand(one, half), nn.Conv2d(half, 3, 1)
+            ),
+            (EMBEDDING, 3, PATCH, PATCH),
         )
-        self.encode_map = nn.Sequential(_contract(EMBEDDING, four), nn.Conv2d(four, LATENT_CHANNELS, 1))
-        self.decode_map = nn.Sequential(nn.Conv2d(LATENT_CHANNELS, four, 1), _expand(four, EMBEDDING))
+        self.maps = _Level(
+            nn.Sequential(_contract(EMBEDDING, four), nn.Conv2d(four, LATENT_CHANNELS, 1)),
+            nn.Sequential(nn.Conv2d(LATENT_CHANNELS, four, 1), _expand(four, two), nn.Conv2d(two, EMBEDDING, 1)),
+            (LATENT_CHANNELS, EMBEDDING, 2, 2),
+        )
 
     def phases(self, seeds: SeedSet) -> Iterator[Phase]:
         options = self.options
 
-        def centred(count: int) -> Tensor:
-            return _centre(seeds.batch(count, options.size)[0])
+        def patches(images: int) -> Tensor:
+            found = _patches(_centre(seeds.batch(images, options.size)[0]))
+            return found[torch.randperm(len(found), device=found.device)]
 
-        def patch_loss(step: int) -> Tensor:
-            patches = _patches(centred(max(IMAGES_A_STEP, options.batch // 16)))
-            patches = patches[torch.randperm(len(patches), device=patches.device)[: options.batch]]
-            return F.l1_loss(self.decode_patch(self.encode_patch(patches)).float(), patches)
+        @torch.no_grad()
+        def maps(images: int) -> Tensor:
+            return self._embed(_centre(seeds.batch(images, options.size)[0]))
 
-        def map_loss(step: int) -> Tensor:
-            with torch.no_grad():
-                embedded = self._embed(centred(max(2, options.batch // 16))).float()
-            return F.l1_loss(self.decode_map(self.encode_map(embedded)).float(), embedded)
+        images = max(2, options.batch // 16)
+        self.patches.start_from(patches(START_IMAGES))
+        yield self._phase("level 1 loss", self.patches, lambda: patches(images)[: options.batch])
+        self.maps.start_from(maps(START_IMAGES))
+        yield self._phase("level 2 loss", self.maps, lambda: maps(images))
 
-        for name, loss, level in (
-            ("level 1 loss", patch_loss, [*self.encode_patch.parameters(), *self.decode_patch.parameters()]),
-            ("level 2 loss", map_loss, [*self.encode_map.parameters(), *self.decode_map.parameters()]),
-        ):
-            yield Phase(
-                options.steps, [Objective(name, loss, level, options.lr, weight_decay=WEIGHT_DECAY)], "one_cycle"
-            )
+    def _phase(self, name: str, level: "_Level", batch: Callable[[], Tensor]) -> Phase:
+        def loss(step: int) -> Tensor:
+            inputs = batch()
+            return F.l1_loss(level.decode(level.encode(inputs)), inputs)
+
+        objective = Objective(name, loss, [*level.parameters()], self.options.lr, weight_decay=WEIGHT_DECAY)
+        return Phase(self.options.steps, [objective], "one_cycle")
 
     def sample(self, seeds: SeedSet, label: int, count: int) -> Iterator[Sample]:
         """The three variants of every image, in a random order: as many images as there are real ones is a third."""
@@ -98,28 +106,55 @@ class TwoLevelAutoencoder(Generator):
 
     def _vary(self, images: Tensor, kinds: np.ndarray) -> Tensor:
         """Variant 0 adds noise to every number, 1 shifts each channel, and 2 scales each channel's variation."""
-        latent = self.encode_map(self._embed(_centre(images))).float()
+        latent = self.maps.encode(self._embed(_centre(images)))
         variation = latent - latent.mean((2, 3), keepdim=True)
         spread = variation.square().mean((2, 3), keepdim=True).sqrt()
         by_channel = torch.randn_like(spread)
         changes = [spread * torch.randn_like(latent), (spread * by_channel).expand_as(latent), variation * by_channel]
         latent = latent + self.options.perturbation * torch.stack(changes)[kinds, np.arange(len(images))]
-        cells = self.decode_map(latent).permute(0, 2, 3, 1).reshape(-1, EMBEDDING, 1, 1)
+        cells = self.maps.decode(latent).permute(0, 2, 3, 1).reshape(-1, EMBEDDING, 1, 1)
         grid = self.options.size // PATCH
-        tiles = self.decode_patch(cells).float().reshape(-1, grid, grid, 3, PATCH, PATCH)
+        tiles = self.patches.decode(cells).reshape(-1, grid, grid, 3, PATCH, PATCH)
         colour = (tiles.permute(0, 3, 1, 4, 2, 5).reshape(-1, 3, grid * PATCH, grid * PATCH) / 4 + 0.5).clamp(0, 1)
         return colour if images.shape[1] == 3 else colour.mean(1, keepdim=True)
 
     def _embed(self, images: Tensor) -> Tensor:
         grid = images.shape[-1] // PATCH
-        return self.encode_patch(_patches(images)).reshape(-1, grid, grid, EMBEDDING).permute(0, 3, 1, 2)
+        return self.patches.encode(_patches(images)).reshape(-1, grid, grid, EMBEDDING).permute(0, 3, 1, 2)
+
+
+class _Level(nn.Module):
+    """A ResNet encoder and decoder, each added to a fixed projection on the inputs' principal components.
+
+    The projection is the best linear autoencoder, so a short training refines a usable one and need not find it.
+    """
+
+    basis: Tensor
+
+    def __init__(self, encoder: nn.Sequential, decoder: nn.Sequential, shape: tuple[int, int, int, int]) -> None:
+        super().__init__()
+        self.encoder, self.decoder, self.side = encoder, decoder, shape[-1]
+        self.register_buffer("basis", torch.zeros(shape))
+        for weights in (*encoder[-1].parameters(), *decoder[-1].parameters()):
+            nn.init.zeros_(weights)
+
+    def start_from(self, examples: Tensor) -> None:
+        cells = F.pixel_unshuffle(examples, self.side).movedim(1, -1).flatten(0, 2).cpu().double()
+        leading = torch.linalg.eigh(cells.T @ cells).eigenvectors.flip(1)[:, : len(self.basis)]
+        self.basis.copy_(leading.T.reshape(self.basis.shape))
+
+    def encode(self, inputs: Tensor) -> Tensor:
+        return F.conv2d(inputs, self.basis, stride=self.side).float() + self.encoder(inputs)
+
+    def decode(self, latents: Tensor) -> Tensor:
+        return F.conv_transpose2d(latents, self.basis, stride=self.side).float() + self.decoder(latents / self.side)
 
 
 class _Block(nn.Module):
     def __init__(self, first: nn.Module, shortcut: nn.Module, channels: int) -> None:
         super().__init__()
         last = nn.Conv2d(channels, channels, 3, padding=1)
-        nn.init.zeros_(last.weight)  # it starts as a linear autoencoder, which learns in few steps
+        nn.init.zeros_(last.weight)  # a block starts as its shortcut
         self.branch, self.shortcut = nn.Sequential(first, leaky(), last), shortcut
 
     def forward(self, inputs: Tensor) -> Tensor:

@@ -11,8 +11,8 @@ params:
     draws: 1
     generators:
       dcgan: drop
-      autoencoder: {method: autoencoder, size: 144, steps: 400}
-      reconstruction: {method: autoencoder, size: 144, steps: 400, perturbation: 0}
+      autoencoder: {method: autoencoder, size: 144}
+      reconstruction: {method: autoencoder, size: 144, perturbation: 0}
   verify: {threshold: 0}
   train:
     augment: with

@@ -18,14 +18,14 @@ params:
     pool: {densenet121: drop, dinov2: drop}
     synthetic_share: pooled
     recipe:
-      steps: 80
+      steps: 60
       batch: 24
       lr: 5e-4
       weight_decay: 0
       label_smoothing: 0
       schedule: plateau
       sampling: natural
-      checks: 8
+      checks: 6
       augmentation: {rotation: 180, zoom: 0, intensity: 0}
   select: {selectors: []}
   stats: {metric: accuracy}
