@@ -9,10 +9,11 @@ import pandas as pd
 
 from synthtrial.report import opening, words
 from synthtrial.report.blocks import Block, Table, Text
+from synthtrial.report.release import __version__
 from synthtrial.report.study import Json, Study
 
 _LIBRARIES = (
-    *("synthtrial", "torch", "torchvision", "timm", "torch-fidelity", "segmentation-models-pytorch"),
+    *("torch", "torchvision", "timm", "torch-fidelity", "segmentation-models-pytorch"),
     *("scikit-learn", "scipy", "numpy", "pandas", "pillow", "matplotlib", "dvc"),
 )
 _GENERATORS = {
@@ -27,9 +28,12 @@ _GENERATORS = {
 def blocks(study: Study) -> Iterator[Block]:
     for part in (_data, _synthesis, _training, _analysis):
         yield Text(" ".join(part(study)))
-    versions = {"Python": platform.python_version()} | {name: _version(name) for name in _LIBRARIES}
+    versions = {"synthtrial": __version__, "Python": platform.python_version()}
+    versions |= {name: _version(name) for name in _LIBRARIES}
     rows = pd.DataFrame(versions.items(), columns=["Software", "Version"])
-    yield Table("versions", "Versions", "As installed when the report was written.", rows, rows, 2, folded=True)
+    yield Table(
+        "versions", "Versions", "Libraries as installed when the report was written.", rows, rows, 2, folded=True
+    )
     flat = pd.json_normalize(study.params).iloc[0]
     rows = pd.DataFrame(
         [
@@ -92,6 +96,8 @@ def _synthesis(study: Study) -> Iterator[str]:
     for each in study.generators:
         options = gen["generators"][each.name]
         said = f"Synthetic images ({each.name}) came from {_GENERATORS.get(options['method'], options['method'])}"
+        if options.get("recipe") == "few_images":
+            said += " (added to a principal-component sketch, with a spectrally normalised, augmented discriminator)"
         if len(each.curves):
             lessons = (
                 "outside images" if options.get("source") else f"{each.summary['seed_images']:,} real images a run"
@@ -119,6 +125,8 @@ def _training(study: Study) -> Iterator[str]:
         f"schedule{rate}, weight decay {recipe['weight_decay']:g}, label smoothing {recipe['label_smoothing']:g}), "
         f"keeping the best of {words.count(recipe['checks'], 'check')} on validation images."
     )
+    if recipe["freeze"]:
+        yield f"The first {recipe['freeze']:.0%} of a fine-tuned network's pretrained weights stayed fixed."
     if train["augment"] != "without":
         kinds = {
             f"rotation by up to {change['rotation']:g}°": change["rotation"],
@@ -149,15 +157,18 @@ def _analysis(study: Study) -> Iterator[str]:
     yield study.test.verdict["method"]
     yield opening.looks(study)
     libraries = words.listed(f"{name} {_version(name)}" for name in ("torch", "timm", "scikit-learn"))
-    yield f"The study ran in synthtrial {_version('synthtrial')} with {libraries}, from seed {study.params['seed']}."
+    yield f"The study ran in synthtrial {__version__} with {libraries}, from seed {study.params['seed']}."
     yield f"The SHA-256 of the decoded pixels and labels is {study.audit['sha256']}."
     if checksum := study.params["data"]["checksum"]:
         yield f"The source's checksum is {checksum}."
 
 
 def _model(model: Json) -> str:
-    steps = f", {model['steps']:,} steps of its own" if model["steps"] else ""
-    return f"{model['backbone']} ({'a linear head on frozen features' if model['frozen'] else 'fine-tuned'}{steps})"
+    forms = {"size": "at {} pixels", "steps": "{:,} steps", "batch": "batches of {}", "lr": "learning rate {:g}"}
+    forms["freeze"] = "{:.0%} of its weights fixed"
+    own = [form.format(model[key]) for key, form in forms.items() if model[key] is not None]
+    kind = "a linear head on frozen features" if model["frozen"] else "fine-tuned"
+    return f"{model['backbone']} ({', '.join([kind, *own])})"
 
 
 def _version(package: str) -> str:
