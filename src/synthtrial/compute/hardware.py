@@ -16,11 +16,11 @@ from synthtrial.core.errors import UserError
 @functools.cache
 def device() -> torch.device:
     """`SYNTHTRIAL_DEVICE`, else CUDA or MPS when present, else the CPU."""
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
-    chosen = os.environ.get("SYNTHTRIAL_DEVICE") or next(name for name, found in present.items() if found())
-    if chosen not in present or not present[chosen]():
-        usable = ", ".join(name for name, found in present.items() if found())
-        raise UserError(f"SYNTHTRIAL_DEVICE is '{chosen}', but this machine has: {usable}.")
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    usable = [name for name, found in present.items() if found]
+    chosen = os.environ.get("SYNTHTRIAL_DEVICE") or usable[0]
+    if chosen not in usable:
+        raise UserError(f"SYNTHTRIAL_DEVICE is '{chosen}', but this machine has: {', '.join(usable)}.")
     return torch.device(chosen)
 
 

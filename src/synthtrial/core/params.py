@@ -83,5 +83,5 @@ def _path(value: Any, location: tuple[int | str, ...], *, missing: bool) -> list
     for part in location:
         if (isinstance(value, dict) and part in value) or (isinstance(value, list) and isinstance(part, int)):
             keys.append(str(part))
-            value = value[part]
+            value = value[part]  # type: ignore[index]
     return [*keys, str(location[-1])] if missing else keys

@@ -12,7 +12,8 @@ def cut(image: np.ndarray, box: Box, side: int) -> np.ndarray:
     """The box's content, resampled once to (side, side, channels)."""
     picture = Image.fromarray(image.squeeze(-1) if image.shape[-1] == 1 else image)
     left, top, right, bottom = np.clip(box, 0, 1) * len(image)
-    return np.atleast_3d(picture.resize((side, side), Image.Resampling.BICUBIC, (left, top, right, bottom)))
+    resized = picture.resize((side, side), Image.Resampling.BICUBIC, (left, top, right, bottom))
+    return np.atleast_3d(np.asarray(resized))
 
 
 def largest_region(mask: np.ndarray) -> np.ndarray:

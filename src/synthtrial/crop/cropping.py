@@ -43,7 +43,7 @@ def crop_all(params: CropParams, seed: int, fetched: Path, out: Path) -> None:
         boxes = pd.DataFrame([fixed_box(params)] * len(images), columns=EDGES)
     crops = create_images(out / "images.npy", (len(images), params.size, params.size, images.shape[-1]))
     with progress() as bar:
-        for row, box in enumerate(bar.track(boxes[EDGES].to_numpy(), description="Cropping")):
+        for row, box in enumerate(bar.track(boxes[EDGES].to_numpy().tolist(), description="Cropping")):
             crops[row] = cut(images[row], box, params.size)
     boxes.to_parquet(out / "boxes.parquet")
     write_json(out / "summary.json", summary)

@@ -77,7 +77,7 @@ def _wanted(design: Design, run: int, seeds: pd.DataFrame, count: Count, notes: 
         np.bincount(part["subclass"], minlength=len(design.parents)) for part in (design.part(run, "train"), seeds)
     )
     wanted = quota(real, design.parents, count)
-    for scarce in np.flatnonzero((seen < 2) & (wanted > 0)):
+    for scarce in np.flatnonzero((seen < 2) & (wanted > 0)).tolist():
         notes.append(f"Run {run} has under 2 seed images of {design.name(scarce)}, so none is drawn.")
         wanted[scarce] = 0
     if not wanted.any():

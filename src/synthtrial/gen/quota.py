@@ -17,7 +17,7 @@ def seed_set(design: Design, run: int, seeding: Seeding) -> pd.DataFrame:
     if sizes.min() < seeding.seed_size:
         raise UserError(
             f"gen.seed_size is {seeding.seed_size}, but run {run} has only {sizes.min()} images of class "
-            f"'{design.classes[int(sizes.idxmin())]}' to draw it from. Set it to {sizes.min()} or less, or to all."
+            f"'{design.classes[sizes.index[-1]]}' to draw it from. Set it to {sizes.min()} or less, or to all."
         )
     return offered.groupby("label").head(seeding.seed_size)
 

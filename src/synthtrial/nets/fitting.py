@@ -152,5 +152,5 @@ class _Standardise:
 
     @torch.no_grad()
     def fold_into(self, head: nn.Linear) -> None:
-        head.weight /= self.spread
-        head.bias -= head.weight @ self.mean
+        head.weight.div_(self.spread)
+        head.bias.sub_(head.weight @ self.mean)

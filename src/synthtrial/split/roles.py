@@ -27,7 +27,7 @@ def split(manifest: pd.DataFrame, taught: list[int], params: SplitParams, runs: 
     """`taught` lists the images that the segmenter learned from: their groups are never tested."""
     external = manifest[manifest["given"] == "external"]
     # Without a given test set all images are split anew, and only overlap with the external set still matters.
-    leaks = manifest["leaked"] & ((manifest["given"] == "test").any() | manifest["group"].isin(external["group"]))
+    leaks = manifest["leaked"] & (manifest["group"].isin(external["group"]) | bool((manifest["given"] == "test").any()))
     images = manifest[~leaks & (manifest["given"] != "external")]
     _check_classes(images, external)
     notes = []
@@ -118,7 +118,7 @@ def _first(images: pd.DataFrame, seed: int, cap: int | None, balance: bool = Fal
     """The first images of each class in a random order, so that a smaller cap keeps a subset of a larger one's."""
     shuffled = images.sample(frac=1, random_state=seed)
     ranked = shuffled.assign(order=shuffled.groupby("label").cumcount())
-    limits = np.ceil(share * ranked["label"].value_counts()).clip(upper=cap)
+    limits = (share * ranked["label"].value_counts()).apply(np.ceil).clip(upper=cap)
     return ranked[ranked["order"] < (limits.min() if balance else ranked["label"].map(limits))]
 
 

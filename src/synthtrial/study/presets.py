@@ -39,7 +39,7 @@ def choose(study: Tree | None, seen: Survey | None, changes: Tree, *, paper: boo
             layers += [size["params"], size.get("data", {}).get(seen.public if seen else None, {})]
     if seen:
         layers += [_for_masks(seen), {"data": seen.values}]
-    return files.validate(reduce(merge, [*layers, changes], {}), Params)
+    return files.validate(reduce(merge, [*layers, changes]), Params)
 
 
 def parse_changes(changes: list[str]) -> Tree:

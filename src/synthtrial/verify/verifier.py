@@ -29,7 +29,7 @@ def verify(
     if params.threshold:
         judged.update(_judge(design, images, candidates, drawn, params, seed))
     passed = ~(judged["confidence"] < judged["threshold"])
-    passed_before = passed.groupby([judged["run"], judged["subclass"]]).cumsum() - passed
+    passed_before = passed.groupby([judged["run"], judged["subclass"]]).cumsum() - passed.astype(int)
     judged["examined"] = passed_before < judged["wanted"]
     judged["accepted"] = judged["examined"] & passed
     judged["unverified"] = judged["draw"] < judged["wanted"]
