@@ -1,3 +1,5 @@
+import multiprocessing
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,11 +33,11 @@ def test_the_job_writes_its_tables_and_counts_its_steps(tmp_path, monkeypatch):
     for name, each in {"synthetic": synthetic, "seen": SEEN, "unseen": UNSEEN}.items():
         np.save(tmp_path / f"{name}.npy", each.images)
         sets.append(Labelled(Rows.whole(tmp_path / f"{name}.npy"), each.labels))
-    monkeypatch.setattr(jobs, "_done", done := [0])
+    monkeypatch.setattr(jobs, "_done", done := multiprocessing.Value("q", 0))
     assess(tmp_path, ENCODER, *sets)
     quality, nearest, pca = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("quality", "nearest", "pca"))
     summary = read_json(tmp_path / "summary.json")
-    assert done == [steps(*sets)] == [1 + 60 + 120]
+    assert done.value == steps(*sets) == 1 + 60 + 120
     assert quality["compared"].tolist() == quality["compared_unseen"].tolist() == [20, 30]
     assert quality["copy_rate"].tolist() == [5 / 20, 0]
     assert quality["collapse"].tolist() == [False, False]

@@ -5,8 +5,10 @@ params:
     generators: {reconstruction: drop}
   train:
     pool: {dinov2: drop, resnet18: drop}
+    models:
+      vit: {frozen: true, size: 144}
     real_arms: [class_weights, downsampling]
-    recipe: {steps: 50, sampling: natural}
+    recipe: {steps: 300, views: 2, sampling: natural}
 data:
   acrima:
     data:
@@ -18,4 +20,6 @@ paper:
       generators: {reconstruction: drop}
     train:
       augment: with
+      models:
+        vit: {frozen: false}
       pool: {dinov2: drop, resnet18: drop}
