@@ -105,6 +105,8 @@ def test_one_site_at_a_time_and_no_patient_of_it_in_training():
 def test_patients_who_taught_the_segmenter_are_never_tested():
     roles = roles_of(manifest({"a": 20, "b": 20}), taught=[0, 50])
     assert set(range(80)) - set(roles.query("role == 'test'")["image"]) == {0, 1, 50, 51}
+    with pytest.raises(UserError, match="class 'a' taught the segmenter"):
+        roles_of(manifest({"a": 20, "b": 20}), taught=range(40))
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,11 @@ def _tests(
         return "given", [given] * runs
     if (images["given"] != "").any():
         notes.append("The given split has no test part, so all images are split anew.")
+    if used_up := sorted(set(images["label"]) - set(images.loc[testable, "label"])):
+        raise UserError(
+            f"Every patient of class '{used_up[0]}' taught the segmenter, so none is left to test. "
+            "Lower crop.segmenter.reserve, or give it other images in data.masks."
+        )
     if not testable.all():
         notes.append(f"{(~testable).sum()} images are of patients who taught the segmenter, and are never tested.")
     if params.hold_out:
