@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from synthtrial.core.errors import UserError
+from synthtrial.core.files import read_json
 from synthtrial.gen.quota import quota
 from tests.pipeline import run
 from tests.tiny import HOSTILE, digests, make_study, write_export
@@ -42,6 +43,11 @@ def test_quotas(count, wanted):
 
 def test_only_subclasses_below_the_mean_are_topped_up():
     assert quota(np.array([504, 762, 1600, 1818]), [0, 0, 1, 1], "below_mean").tolist() == [1096, 838, 0, 0]
+
+
+def test_only_classes_that_are_topped_up_count_as_seed_images(export, tmp_path):
+    study = run(make_study(tmp_path, {"data": {"source": str(export)}, "gen": {"count": "even"}}), last="generate")
+    assert read_json(study / "data/generate/dcgan/summary.json")["seed_images"] == 12  # of 12 + 20 training images
 
 
 def test_a_seed_set_larger_than_its_class_stops_before_training(export, tmp_path):

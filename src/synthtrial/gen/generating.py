@@ -66,7 +66,7 @@ def generate(
         "method": options.method,
         "for_arms": drawing.seed_from == "train",
         "made_elsewhere": hands_over,
-        "seed_images": 0 if hands_over else round(np.mean([len(part) for part in seeds])),
+        "seed_images": 0 if hands_over else round(sum(len(unit.seen) for unit in units) / len(seeds)),
         "notes": list(dict.fromkeys(notes)),
     }
     write_json(out / "summary.json", summary)
