@@ -76,7 +76,7 @@ def _run(title: str, pending: dict[Path, Job]) -> None:
     # Forking spares each worker seconds of imports, but CUDA, macOS and thread pools do not survive it.
     forks = sys.platform == "linux" and hardware.device().type == "cpu" and hardware.threads() == 1
     count = min(hardware.workers(), len(pending)) if forks else hardware.workers()
-    pool, done = _pool("fork", count) if forks else _lasting_pool("spawn", count, Path.cwd())
+    pool, done = _pool("fork", count) if forks else _lasting_pool(count, Path.cwd())
     done.value = 0
     running = {pool.submit(_work, job, folder) for folder, job in pending.items()}
     try:
@@ -110,9 +110,9 @@ def _pool(method: str, count: int) -> tuple[ProcessPoolExecutor, Any]:
 
 
 @functools.lru_cache(maxsize=1)
-def _lasting_pool(method: str, count: int, folder: Path) -> tuple[ProcessPoolExecutor, Any]:
+def _lasting_pool(count: int, folder: Path) -> tuple[ProcessPoolExecutor, Any]:
     """Spawned workers are slow to start, so they serve the whole stage. They stay in the folder where they began."""
-    return _pool(method, count)
+    return _pool("spawn", count)
 
 
 def _start_worker(done: Any) -> None:

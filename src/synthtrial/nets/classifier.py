@@ -34,12 +34,9 @@ class Classifier(nn.Module):
         with torch.autocast(features.device.type, enabled=False):  # rounded logits would tie, and blur the AUC
             return self.head(features.float())
 
-    def subclass_probabilities(self, inputs: Rows | np.ndarray, *, counted: bool = False) -> np.ndarray:
-        return softmax(apply(self.eval(), inputs, counted=counted), axis=1)
-
     def probabilities(self, inputs: Rows | np.ndarray, *, counted: bool = False) -> np.ndarray:
         """Class probabilities: the sum over each class's subclasses."""
-        return self.subclass_probabilities(inputs, counted=counted) @ self.composition
+        return softmax(apply(self.eval(), inputs, counted=counted), axis=1) @ self.composition
 
     def save(self, path: Path, encoder: Encoder) -> None:
         """`encoder` names the backbone and its size. A head on frozen features is saved without it."""
@@ -61,8 +58,7 @@ class Classifier(nn.Module):
         return any(key.startswith("backbone.") for key in state)
 
 
-def predict(out: Path, weights: Path, inputs: Rows, subclasses: bool) -> None:
+def predict(out: Path, weights: Path, inputs: Rows) -> None:
     """A job: `probabilities.npy`, for images or a frozen backbone's features."""
     classifier, _ = Classifier.load(weights)
-    ask = classifier.subclass_probabilities if subclasses else classifier.probabilities
-    np.save(out / "probabilities.npy", ask(inputs, counted=True))
+    np.save(out / "probabilities.npy", classifier.probabilities(inputs, counted=True))

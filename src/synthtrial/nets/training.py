@@ -70,11 +70,11 @@ def fit_all(title: str, trainings: Sequence[Training]) -> list[Fitted]:
     ]
 
 
-def predict_all(title: str, asked: Sequence[tuple[Fitted, Rows]], *, subclasses: bool = False) -> list[np.ndarray]:
-    """Each classifier's probabilities for its images, by class or by subclass."""
+def predict_all(title: str, asked: Sequence[tuple[Fitted, Rows]]) -> list[np.ndarray]:
+    """Each classifier's class probabilities for its images."""
     features = iter(features_of([View(fitted.frozen, images) for fitted, images in asked if fitted.frozen]))
     jobs = [
-        Job(title, predict, (fitted.weights, next(features) if fitted.frozen else images, subclasses), 0, len(images))
+        Job(title, predict, (fitted.weights, next(features) if fitted.frozen else images), 0, len(images))
         for fitted, images in asked
     ]
     return [np.load(folder / "probabilities.npy") for folder in run_jobs(title, jobs)]
