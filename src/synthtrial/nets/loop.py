@@ -39,6 +39,8 @@ class Phase:
     objectives: Sequence[Objective]
     schedule: Literal["one_cycle", "plateau", "constant"] = "constant"
     after_step: Callable[[int], None] = lambda step: None
+    modules: Sequence[nn.Module] = ()
+    """Every module that the phase changes, running averages included."""
 
 
 @dataclass(frozen=True)
