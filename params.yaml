@@ -102,12 +102,15 @@ verify:                             # accepting and measuring synthetic images
     head_steps: 0                   # steps on the new last layer alone, before the others
     sampling: balanced              # balanced: classes equally often in batches; natural: as in the data
     checks: 1                       # validation checks; the weights of the best one are kept
+    snapshots: 0                    # evenly spaced copies of the weights to keep, for select.snapshot
+    average_views: false            # augmented networks answer with their mean over mirrored and turned views of an image
     views: 3                        # augmented views of each image, for heads on frozen features
     augmentation:                   # classical augmentation, in the arms that have it
-      rotation: 12.0                # largest rotation in degrees; 180 where there is no up
+      rotation: 12.0                # largest rotation in degrees; auto is 12, or 180 if the training images have no up
       zoom: 0.25                    # largest change of scale; aspect and shift follow it
       mirror: true                  # swap left and right
       intensity: 1.0                # strength of gamma, contrast, colour, sharpness and noise
+      stain: 0.0                    # strength of changes in stain or pigment, for colour images
   encoder:                          # the network behind the quality figures
     backbone: resnet18.a1_in1k      # a timm name or torchvision:NAME; the prefix random: skips pretrained weights
     size: null                      # side that it sees, in pixels; null is the study's crop.size
@@ -124,12 +127,15 @@ train:                              # the arms and the pool
     head_steps: 0                   # steps on the new last layer alone, before the others
     sampling: balanced              # balanced: classes equally often in batches; natural: as in the data
     checks: 3                       # validation checks; the weights of the best one are kept
+    snapshots: 0                    # evenly spaced copies of the weights to keep, for select.snapshot
+    average_views: false            # augmented networks answer with their mean over mirrored and turned views of an image
     views: 3                        # augmented views of each image, for heads on frozen features
     augmentation:                   # classical augmentation, in the arms that have it
-      rotation: 12.0                # largest rotation in degrees; 180 where there is no up
+      rotation: 12.0                # largest rotation in degrees; auto is 12, or 180 if the training images have no up
       zoom: 0.25                    # largest change of scale; aspect and shift follow it
       mirror: true                  # swap left and right
       intensity: 1.0                # strength of gamma, contrast, colour, sharpness and noise
+      stain: 0.0                    # strength of changes in stain or pigment, for colour images
   pool:                             # further members, trained once a run on augmented real images
     densenet121:                    # its name in results
       backbone: densenet121.tv_in1k # a timm name or torchvision:NAME; the prefix random: skips pretrained weights

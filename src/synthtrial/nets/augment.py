@@ -11,7 +11,14 @@ from synthtrial.nets.params import Augmentation
 
 @torch.no_grad()
 def augment(images: Tensor, settings: Augmentation) -> Tensor:
-    return recolour(warp(images, settings), settings.intensity)
+    return recolour(restain(warp(images, settings), settings.stain), settings.intensity)
+
+
+def turn(images: Tensor, symmetry: int) -> Tensor:
+    """One of a square's eight symmetries: 0 to 3 quarter turns, and from 4 on a mirror image as well."""
+    for _ in range(symmetry % 4):
+        images = images.transpose(2, 3).flip(2)
+    return images.flip(3) if symmetry >= 4 else images
 
 
 @torch.no_grad()
@@ -19,7 +26,7 @@ def warp(images: Tensor, settings: Augmentation) -> Tensor:
     """Rotation, zoom, aspect, shift and mirroring in one resampling. A mask can ride along as a further channel."""
     with torch.autocast(images.device.type, enabled=False):  # bfloat16 cannot address every pixel
         angle, scale, aspect, across, down, side = _spread(images, 6).flatten(1).T
-        angle = angle * math.radians(settings.rotation)
+        angle = angle * math.radians(float(settings.rotation))
         # Mostly inwards, which invents no border.
         scale = 1 - settings.zoom * (0.35 + 0.65 * scale)
         aspect = (0.5 * settings.zoom * aspect).exp()
@@ -30,6 +37,16 @@ def warp(images: Tensor, settings: Augmentation) -> Tensor:
         rows += [wide * angle.sin(), tall * angle.cos(), shift * down]
         grid = F.affine_grid(torch.stack(rows, 1).view(-1, 2, 3), list(images.shape), align_corners=False)
         return F.grid_sample(images, grid, padding_mode="reflection", align_corners=False)
+
+
+@torch.no_grad()
+def restain(images: Tensor, strength: float) -> Tensor:
+    """Mix the channels' optical densities, in which dyes and pigments add up. White stays white."""
+    if not strength or images.shape[1] != 3:
+        return images
+    density = -images.clamp(1 / 255, 1).log()
+    mixing = 0.1 * strength * _spread(images, 9).view(-1, 3, 3, 1, 1)
+    return (-density - (mixing * density[:, None]).sum(2)).exp().clamp(0, 1)
 
 
 @torch.no_grad()

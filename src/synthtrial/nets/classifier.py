@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.special import softmax
 from torch import Tensor, nn
 
 from synthtrial.compute.rows import Rows
+from synthtrial.nets.augment import turn
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.inference import apply
 from synthtrial.nets.loop import place
@@ -24,6 +24,7 @@ class Classifier(nn.Module):
         super().__init__()
         self.backbone, self.parents = backbone, parents
         self.composition = np.eye(max(parents) + 1, dtype=np.float32)[parents]
+        self.symmetries: tuple[int, ...] = (0,)
         self.head = nn.Linear(width, len(parents))
         nn.init.zeros_(self.head.weight)  # a random head would first push pretrained features the wrong way
         nn.init.zeros_(self.head.bias)
@@ -34,14 +35,19 @@ class Classifier(nn.Module):
         with torch.autocast(features.device.type, enabled=False):  # rounded logits would tie, and blur the AUC
             return self.head(features.float())
 
-    def probabilities(self, inputs: Rows | np.ndarray, *, counted: bool = False) -> np.ndarray:
-        """Class probabilities: the sum over each class's subclasses."""
-        return softmax(apply(self.eval(), inputs, counted=counted), axis=1) @ self.composition
+    def answer(self, inputs: Tensor) -> Tensor:
+        """Class probabilities: the mean over its views of an image, and the sum over each class's subclasses."""
+        chances = torch.stack([self(turn(inputs, symmetry)).softmax(1) for symmetry in self.symmetries]).mean(0)
+        with torch.autocast(chances.device.type, enabled=False):
+            return chances @ torch.from_numpy(self.composition).to(chances)
 
-    def save(self, path: Path, encoder: Encoder) -> None:
+    def probabilities(self, inputs: Rows | np.ndarray, *, counted: bool = False) -> np.ndarray:
+        return apply(self.eval().answer, inputs, counted=counted)
+
+    def save(self, path: Path, encoder: Encoder, symmetries: tuple[int, ...] = (0,)) -> None:
         """`encoder` names the backbone and its size. A head on frozen features is saved without it."""
         description = {"backbone": encoder.backbone, "size": encoder.size, "parents": self.parents}
-        save_weights(path, self.state_dict(), description)
+        save_weights(path, self.state_dict(), description | {"symmetries": symmetries})
 
     @classmethod
     def load(cls, path: Path) -> tuple["Classifier", dict[str, Any]]:
@@ -51,6 +57,7 @@ class Classifier(nn.Module):
         backbone = Backbone(description["backbone"], description["size"], pretrained=False) if whole else None
         classifier = cls(backbone, state["head.weight"].shape[1], description["parents"])
         classifier.load_state_dict(state)
+        classifier.symmetries = tuple(description.get("symmetries", (0,)))
         return classifier.eval(), description
 
     @staticmethod

@@ -1,5 +1,6 @@
 """Training one classifier: a fine-tuned backbone, or a head on frozen features."""
 
+import copy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from synthtrial.nets.augment import augment
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.classifier import Classifier
 from synthtrial.nets.loop import Checks, Objective, Phase, train
+from synthtrial.nets.orientation import symmetries
 from synthtrial.nets.params import Encoder, Recipe
 from synthtrial.nets.sampling import plan_batches, plan_swaps
 
@@ -51,7 +53,7 @@ class Lesson:
 
 
 def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, lesson: Lesson) -> None:
-    """A job: `weights.safetensors` and `curves.parquet`."""
+    """A job: `weights.safetensors`, `curves.parquet`, and `weights.N.safetensors` for snapshot N, from 1 up."""
     seed = torch.initial_seed()
     real = lesson.real
     on_features = len(real.views[0].shape) == 2
@@ -89,11 +91,21 @@ def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, lesson: Lesson) 
         lambda: balanced_log_loss(network.probabilities(validation), lesson.validation.labels),
         recipe.checks,
     )
+    views = symmetries(recipe.augmentation) if backbone and lesson.augmented and recipe.average_views else (0,)
+
+    def save(name: str) -> None:
+        saved = standard.folded_into(network) if standard else network
+        saved.save(out / f"{name}.safetensors", encoder, views)
+
+    def snapshot(step: int) -> None:
+        for number in range(step * recipe.snapshots // recipe.steps, (step + 1) * recipe.snapshots // recipe.steps):
+            save(f"weights.{number + 1}")
+
     curves = []
     if recipe.head_steps:
         network.eval().requires_grad_(False).head.requires_grad_(True)
         head = Objective("training loss", loss, list(network.head.parameters()), HEAD_LR)
-        curves.append(train(Phase(recipe.head_steps, [head])))
+        curves.append(train(Phase(recipe.head_steps, [head], modules=[network])))
     rest = Objective(
         "training loss",
         lambda step: loss(recipe.head_steps + step),
@@ -101,13 +113,11 @@ def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, lesson: Lesson) 
         _learning_rate(network, recipe),
         weight_decay=recipe.weight_decay,
     )
-    main = train(Phase(recipe.steps, [rest], recipe.schedule), checks)
+    main = train(Phase(recipe.steps, [rest], recipe.schedule, snapshot, [network]), checks)
     pd.concat([*curves, main.assign(step=main.step + recipe.head_steps)]).to_parquet(
         out / "curves.parquet", index=False
     )
-    if standard:
-        standard.fold_into(network.head)
-    network.save(out / "weights.safetensors", encoder)
+    save("weights")
 
 
 def balanced_log_loss(probabilities: np.ndarray, labels: np.ndarray) -> float:
@@ -151,6 +161,9 @@ class _Standardise:
         return (features - self.mean) / self.spread
 
     @torch.no_grad()
-    def fold_into(self, head: nn.Linear) -> None:
-        head.weight.div_(self.spread)
-        head.bias.sub_(head.weight @ self.mean)
+    def folded_into(self, network: Classifier) -> Classifier:
+        """A copy that takes features as they are."""
+        network = copy.deepcopy(network)
+        network.head.weight.div_(self.spread)
+        network.head.bias.sub_(network.head.weight @ self.mean)
+        return network

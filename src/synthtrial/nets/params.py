@@ -1,6 +1,6 @@
 """How a classifier is specified and trained. Shared by the arms, the pool and the verifier."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -8,10 +8,13 @@ from synthtrial.core.params import Section
 
 
 class Augmentation(Section):
-    rotation: float = Field(12, ge=0, le=180, description="largest rotation in degrees; 180 where there is no up")
+    rotation: Annotated[float, Field(ge=0, le=180)] | Literal["auto"] = Field(
+        12.0, description="largest rotation in degrees; auto is 12, or 180 if the training images have no up"
+    )
     zoom: float = Field(0.25, ge=0, lt=1, description="largest change of scale; aspect and shift follow it")
     mirror: bool = Field(True, description="swap left and right")
     intensity: float = Field(1.0, ge=0, le=2, description="strength of gamma, contrast, colour, sharpness and noise")
+    stain: float = Field(0.0, ge=0, le=3, description="strength of changes in stain or pigment, for colour images")
 
 
 class Recipe(Section):
@@ -31,6 +34,10 @@ class Recipe(Section):
         "balanced", description="balanced: classes equally often in batches; natural: as in the data"
     )
     checks: PositiveInt = Field(3, description="validation checks; the weights of the best one are kept")
+    snapshots: NonNegativeInt = Field(0, description="evenly spaced copies of the weights to keep, for select.snapshot")
+    average_views: bool = Field(
+        False, description="augmented networks answer with their mean over mirrored and turned views of an image"
+    )
     views: PositiveInt = Field(3, description="augmented views of each image, for heads on frozen features")
     augmentation: Augmentation = Field(Augmentation(), description="classical augmentation, in the arms that have it")
 

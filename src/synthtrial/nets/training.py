@@ -12,6 +12,7 @@ from synthtrial.core.seeds import seed_for
 from synthtrial.nets.classifier import predict
 from synthtrial.nets.fitting import Examples, Lesson, fit_classifier
 from synthtrial.nets.inference import extract
+from synthtrial.nets.orientation import settled
 from synthtrial.nets.params import Augmentation, Encoder, Model, Recipe
 
 
@@ -36,6 +37,9 @@ class Fitted:
     def curves(self) -> Path:
         return self.weights.with_name("curves.parquet")
 
+    def snapshot(self, number: int) -> "Fitted":
+        return replace(self, weights=self.weights.with_suffix(f".{number}.safetensors"))
+
 
 @dataclass(frozen=True)
 class View:
@@ -48,6 +52,7 @@ class View:
 
 
 def fit_all(title: str, trainings: Sequence[Training]) -> list[Fitted]:
+    trainings = [replace(job, recipe=_settled(job)) for job in trainings]
     encoders = [sized(job.model, job.lesson.real.views[0].shape[1]) for job in trainings]
     wanted = [
         _views(job, encoder) if job.model.frozen else {} for job, encoder in zip(trainings, encoders, strict=True)
@@ -100,6 +105,11 @@ def features_of(views: Sequence[View]) -> list[Rows]:
 def sized(encoder: Encoder, side: int) -> Encoder:
     """Only the backbone and its input size, so that equal encoders share their features."""
     return Encoder(backbone=encoder.backbone, size=encoder.size or side)
+
+
+def _settled(job: Training) -> Recipe:
+    augmentation = settled(job.recipe.augmentation, job.lesson.real.views[0])
+    return job.recipe.model_copy(update={"augmentation": augmentation})
 
 
 def _views(job: Training, encoder: Encoder) -> dict[str, list[View]]:

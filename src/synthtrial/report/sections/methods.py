@@ -128,14 +128,19 @@ def _training(study: Study) -> Iterator[str]:
     if recipe["freeze"]:
         yield f"The first {recipe['freeze']:.0%} of a fine-tuned network's pretrained weights stayed fixed."
     if train["augment"] != "without":
+        degrees = change["rotation"]
+        reach = "12° (180° if training images had no up)" if degrees == "auto" else f"{degrees:g}°"
         kinds = {
-            f"rotation by up to {change['rotation']:g}°": change["rotation"],
+            f"rotation by up to {reach}": degrees,
             f"zoom by up to {change['zoom']:.0%}": change["zoom"],
             "mirroring": change["mirror"],
             "changes of intensity": change["intensity"],
+            "mixing of the colour channels' optical densities": change["stain"] and study.audit["channels"] == 3,
         }
         used = [kind for kind, strength in kinds.items() if strength]
         yield f"Classical augmentation was {words.listed(used or ['set to change nothing'])}."
+        if recipe["average_views"]:
+            yield "Fine-tuned augmented networks averaged their answers over mirrored or turned views of an image."
     if any(arm.images["synthetic"] for arm in study.arms):
         share = train["synthetic_share"]
         mixed = (

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+import torch
+
+from synthtrial.compute.rows import Rows
+from synthtrial.nets.augment import restain, turn
+from synthtrial.nets.backbones import Backbone
+from synthtrial.nets.classifier import Classifier
+from synthtrial.nets.orientation import settled, symmetries
+from synthtrial.nets.params import Augmentation, Encoder
+from tests.tiny import NET
+
+
+@pytest.mark.parametrize(("slope", "rotation"), [(0, 180), (2, 12)])
+def test_images_are_turned_freely_only_if_they_have_no_up(tmp_path, slope, rotation):
+    texture = np.random.default_rng(0).integers(0, 150, (40, 32, 32, 3))
+    np.save(tmp_path / "images.npy", (texture + slope * np.arange(32)[:, None, None]).astype(np.uint8))
+    images = Rows.whole(tmp_path / "images.npy")
+    assert settled(Augmentation(rotation="auto"), images).rotation == rotation
+    assert settled(Augmentation(rotation=30), images).rotation == 30
+
+
+def test_the_eight_symmetries_are_numpys():
+    image = torch.arange(9.0).view(1, 1, 3, 3)
+    for number in range(8):
+        turned = np.rot90(image[0, 0].numpy(), number % 4)
+        assert (turn(image, number)[0, 0].numpy() == (np.fliplr(turned) if number > 3 else turned)).all()
+
+
+def test_a_network_that_averages_its_views_answers_a_mirror_image_alike(tmp_path):
+    torch.manual_seed(0)
+    backbone = Backbone(NET, 32)
+    plain = Classifier(backbone, backbone.width, [0, 1])
+    torch.nn.init.normal_(plain.head.weight)
+    plain.save(tmp_path / "net.safetensors", Encoder(backbone=NET, size=32), symmetries(Augmentation()))
+    averaging, _ = Classifier.load(tmp_path / "net.safetensors")
+    images = np.random.default_rng(0).integers(0, 255, (4, 32, 32, 1), np.uint8)
+    mirrored = images[:, :, ::-1].copy()
+    assert averaging.probabilities(images) == pytest.approx(averaging.probabilities(mirrored), abs=1e-6)
+    assert plain.probabilities(images) != pytest.approx(plain.probabilities(mirrored), abs=1e-6)
+
+
+def test_a_change_of_stain_leaves_white_and_grey_images_alone():
+    tissue = torch.tensor([0.6, 0.3, 0.7]).view(1, 3, 1, 1).repeat(8, 1, 2, 2)
+    tissue[..., 0] = 1
+    changed = restain(tissue, 1)
+    assert (changed[..., 0] == 1).all()
+    assert changed[..., 1].std(0).min() > 0.005
+    assert torch.equal(restain(tissue[:, :1], 1), tissue[:, :1])
