@@ -7,9 +7,10 @@ from PIL import Image
 
 from synthtrial.core.errors import UserError
 from synthtrial.core.files import read_json
+from synthtrial.gen import generating
 from synthtrial.gen.quota import quota
 from tests.pipeline import run
-from tests.tiny import HOSTILE, digests, make_study, write_export
+from tests.tiny import GAN, HOSTILE, digests, make_study, write_export
 
 AUTOENCODER = {"method": "autoencoder", "size": 48, "width": 8, "steps": 20, "batch": 16}
 
@@ -97,3 +98,19 @@ def test_images_made_elsewhere_go_on_trial_unless_they_copy_test_images(tmp_path
     assert pd.read_parquet(study / "data/verify/made/acceptance.parquet")["examined"].min() >= 12
     with pytest.raises(UserError, match="holds copies of 2 test images"):
         run(study_with(study, export, class_folders(export, tmp_path / "made", slice(2)), count=99), last="verify")
+
+
+def test_rules_for_choosing_share_one_fit_and_each_keeps_its_best_checkpoint(export, tmp_path, monkeypatch):
+    fits, run_jobs = [], generating.run_jobs
+    monkeypatch.setattr(generating, "run_jobs", lambda *given: fits.append(run_jobs(*given)) or fits[-1])
+    rules = {"fid": "FID", "is": "minus IS"}
+    generators = {rule: GAN | {"method": "cdcgan", "checks": 4, "choose_by": rule} for rule in rules}
+    study = run(study_with(tmp_path, export, generators), last="generate")
+    assert fits[0] == fits[1]
+    for rule, series in rules.items():
+        curves = pd.read_parquet(study / f"data/generate/{rule}/curves.parquet").query("run == 0")
+        assert set(rules.values()) < set(curves["series"])
+        scores = curves[curves["series"] == series].set_index("step")["value"]
+        assert scores.index.tolist() == [1, 2, 3, 4]
+        kept = study / f"data/generate/{rule}/weights/0-all.safetensors"
+        assert kept.read_bytes() == (fits[0][0] / f"checkpoints/{scores.idxmin()}.safetensors").read_bytes()

@@ -102,7 +102,7 @@ class Gan(Generator):
             Objective("discriminator loss", judge_loss, [*judge.parameters()], options.discriminator_lr, betas),
             Objective("generator loss", player_loss, [*player.parameters()], options.lr, betas),
         ]
-        yield Phase(options.steps, turns, after_step=average)
+        yield Phase(options.steps, turns, after_step=average, modules=[judge, player, self.network])
 
     def sample(self, seeds: SeedSet, label: int, count: int) -> Iterator[Sample]:
         labels = torch.full((count,), label, device=hardware.device())

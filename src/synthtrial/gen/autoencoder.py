@@ -87,7 +87,7 @@ class TwoLevelAutoencoder(Generator):
             return F.l1_loss(level.decode(level.encode(inputs)), inputs)
 
         objective = Objective(name, loss, [*level.parameters()], self.options.lr, weight_decay=WEIGHT_DECAY)
-        return Phase(self.options.steps, [objective], "one_cycle")
+        return Phase(self.options.steps, [objective], "one_cycle", modules=[level])
 
     def sample(self, seeds: SeedSet, label: int, count: int) -> Iterator[Sample]:
         """The three variants of every image, in a random order: as many images as there are real ones is a third."""

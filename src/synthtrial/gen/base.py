@@ -45,6 +45,9 @@ class Checkpointed(Options):
     )
     checks: PositiveInt = Field(3, description="checkpoints to choose from")
 
+    def for_fitting(self) -> Self:
+        return super().for_fitting().model_copy(update={"choose_by": "last"})
+
 
 @dataclass(frozen=True)
 class SeedSet:

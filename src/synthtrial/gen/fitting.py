@@ -10,16 +10,14 @@ from synthtrial.compute import hardware
 from synthtrial.compute.jobs import advance
 from synthtrial.compute.rows import Rows
 from synthtrial.core.errors import UserError
-from synthtrial.fidelity.distances import fid, inception_score
-from synthtrial.gen.base import Checkpointed, Generator, Options, SeedSet
+from synthtrial.gen import checkpoints
+from synthtrial.gen.base import Generator, Options, SeedSet
 from synthtrial.gen.registry import GENERATORS
 from synthtrial.nets.backbones import resize
-from synthtrial.nets.inference import apply, load_encoder, logits_of
-from synthtrial.nets.loop import Checks, place, train
+from synthtrial.nets.inference import load_encoder
+from synthtrial.nets.loop import place, train
 from synthtrial.nets.params import Encoder
-from synthtrial.nets.weights import load_weights, save_weights
-
-CHECK_IMAGES = 96
+from synthtrial.nets.weights import load_weights
 
 
 def build(options: Options, seeds: SeedSet) -> Generator:
@@ -40,14 +38,21 @@ def load(options: Options, weights: Path, seeds: SeedSet) -> Generator:
 
 
 def fit_generator(out: Path, options: Options, seeds: SeedSet, encoder: Encoder, reference: Rows | None) -> None:
-    """A job: `weights.safetensors` and `curves.parquet`. `reference` holds real images outside the seed set."""
+    """A job: `weights.safetensors` and `curves.parquet`.
+
+    With a `reference`, real images outside the seed set, it also keeps checkpoints, whose scores join the curves.
+    """
     generator = build(options, seeds).train()
-    checks = None
-    if isinstance(options, Checkpointed) and options.choose_by != "last" and reference is not None:
-        checks = _checks(generator, options, seeds, encoder, reference)
-    curves = [train(phase, checks) for phase in generator.phases(seeds)]
-    pd.concat(curves or [pd.DataFrame(columns=["step", "series", "value"])]).to_parquet(out / "curves.parquet")
-    save_weights(out / "weights.safetensors", generator.state_dict(), {"generator": options.model_dump()})
+    backbone = None if reference is None else load_encoder(encoder, generator.side)
+    curves = [
+        train(phase if reference is None else checkpoints.keeping(phase, generator, out))
+        for phase in generator.phases(seeds)
+    ]
+    checkpoints.save(generator, out / "weights.safetensors")
+    if backbone is not None and reference is not None:
+        curves.append(checkpoints.scores(generator, out, seeds, backbone, reference))
+    curves = [part for part in curves if len(part)] or [pd.DataFrame(columns=checkpoints.COLUMNS)]
+    pd.concat(curves).to_parquet(out / "curves.parquet", index=False)
 
 
 def draw(out: Path, options: Options, weights: Path, seeds: SeedSet, counts: list[int]) -> None:
@@ -74,25 +79,3 @@ def draw(out: Path, options: Options, weights: Path, seeds: SeedSet, counts: lis
     table.assign(draw=table.groupby("label").cumcount()).to_parquet(out / "provenance.parquet")
     if strips:
         np.save(out / "strips.npy", np.stack(strips))
-
-
-def _checks(generator: Generator, options: Checkpointed, seeds: SeedSet, encoder: Encoder, reference: Rows) -> Checks:
-    backbone = load_encoder(encoder, generator.side)
-    if options.choose_by == "is" and backbone.top is None:
-        raise UserError(f"'{encoder.backbone}' has no classes, so no IS. Change gen.encoder, or choose_by to fid.")
-    real = apply(backbone, reference.take(slice(CHECK_IMAGES))) if options.choose_by == "fid" else None
-    seed = torch.initial_seed()
-
-    def score() -> float:
-        # The same noise at every check, and none taken from training's stream.
-        with torch.random.fork_rng(devices=[0] if hardware.device().type == "cuda" else []):
-            torch.manual_seed(seed)
-            with torch.no_grad(), hardware.autocast():
-                each = -(-CHECK_IMAGES // generator.classes)
-                samples = [part for label in range(generator.classes) for part in generator.sample(seeds, label, each)]
-        drawn = apply(
-            backbone, hardware.to_images(resize(torch.cat([part.images for part in samples]), generator.side))
-        )
-        return fid(real, drawn) if real is not None else -inception_score(np.asarray(logits_of(backbone, drawn)))
-
-    return Checks("FID" if real is not None else "minus IS", generator, score, options.checks)

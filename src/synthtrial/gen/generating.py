@@ -13,6 +13,7 @@ from synthtrial.core.errors import UserError
 from synthtrial.core.files import write_json
 from synthtrial.core.seeds import seed_for
 from synthtrial.gen.base import Checkpointed, Options, SeedSet
+from synthtrial.gen.checkpoints import choose
 from synthtrial.gen.fitting import fit_generator
 from synthtrial.gen.params import Count, Drawing
 from synthtrial.gen.quota import held_out, quota, seed_set
@@ -47,11 +48,11 @@ def generate(
         curves = [pd.DataFrame(columns=["step", "series", "value", "run", "subclass"])]
     else:
         jobs = [_fit(unit, unseen[unit.run], images, options, drawing.encoder, seed, outside, notes) for unit in units]
-        weights = [folder / "weights.safetensors" for folder in run_jobs("Generators", jobs)]
-        curves = [
-            pd.read_parquet(file.with_name("curves.parquet")).assign(run=unit.run, subclass=unit.number)
-            for unit, file in zip(units, weights, strict=True)
-        ]
+        weights, curves = [], []
+        for unit, fit in zip(units, run_jobs("Generators", jobs), strict=True):
+            file, curve = choose(options, fit, pd.read_parquet(fit / "curves.parquet"))
+            weights.append(file)
+            curves.append(curve.assign(run=unit.run, subclass=unit.number))
     (out / "weights").mkdir(parents=True, exist_ok=True)
     for unit, file in zip(units, weights, strict=True):
         shutil.copyfile(file, unit.weights_in(out))
@@ -100,10 +101,9 @@ def _fit(
         arguments = (options.for_fitting(), outside, encoder, None)
         return Job("outside images", fit_generator, arguments, seed_for(seed, "fit", options.method), steps)
     held = Rows.of(images, unseen[unseen["subclass"].isin(unit.subclasses)])
-    reference = held if isinstance(options, Checkpointed) else None
+    reference = held if isinstance(options, Checkpointed) and options.choose_by != "last" else None
     if isinstance(options, Checkpointed) and options.choose_by == "fid" and len(held) < 2:
         notes.append(f"Run {unit.run} has too few held-out images for a FID, so a generator keeps its last checkpoint.")
-        reference = None
     own = (options.for_fitting(), unit.seed_set(images), encoder, reference)
     return Job(
         f"run {unit.run}", fit_generator, own, seed_for(seed, "fit", options.method, unit.run, unit.subclasses), steps

@@ -45,7 +45,8 @@ class InterpolatingVae(Generator):
             divergence = (mean**2 + log_variance.exp() - log_variance - 1).sum() / 2
             return ((decoded - images).square().sum() + options.beta * divergence) / options.batch
 
-        yield Phase(options.steps, [Objective("VAE loss", loss, [*self.parameters()], options.lr)], "one_cycle")
+        objective = Objective("VAE loss", loss, [*self.parameters()], options.lr)
+        yield Phase(options.steps, [objective], "one_cycle", modules=[self])
 
     def sample(self, seeds: SeedSet, label: int, count: int) -> Iterator[Sample]:
         parents = np.stack([np.resize(seeds.shuffled(label), 2) for _ in range(count)])
