@@ -1,11 +1,13 @@
 import os
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
-from synthtrial.compute import hardware
-from synthtrial.compute.jobs import KEEP_SECONDS, Job, run_jobs
+from synthtrial.compute import hardware, store
+from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
 from synthtrial.core.errors import UserError
 from synthtrial.nets.inference import extract
@@ -41,12 +43,43 @@ def test_a_failed_job_is_named_and_leaves_nothing(images):
     assert list((images.parent / ".dvc/tmp/synthtrial/jobs").iterdir()) == []
 
 
-def test_results_that_nothing_has_used_for_long_are_cleared(images):
+def test_what_nothing_has_used_for_long_is_cleared_once_a_day(images):
     old, used = features(images, [0]), features(images, [1])
-    for folder in (old, used):
-        os.utime(folder, (0, time.time() - KEEP_SECONDS - 60))
+    left, held, fresh = (used.with_name(name) for name in ("left", "held", "fresh"))
+    for job in (left, held, fresh):
+        store.working(job).mkdir()
+    long_ago = (0, time.time() - store.KEEP_SECONDS - 60)
+    for folder in (old, used, store.working(left), store.working(held)):
+        os.utime(folder, long_ago)
     features(images, [1])
+    assert old.exists()
+    os.utime(used.parents[1] / "cleared", long_ago)
+    os.utime(used, long_ago)
+    with store.lock(held):
+        features(images, [1])
     assert list(used.parent.iterdir()) == [used]
+    assert {path.name for path in store.working(used).parent.iterdir() if path.is_dir()} == {"held", "fresh"}
+
+
+def note_gpu(out, number):
+    (out / "gpu").write_text(os.environ["CUDA_VISIBLE_DEVICES"])
+    Path(f"started-{number}").touch()
+    while len(list(Path().glob("started-*"))) < 2:  # so that one worker cannot take both jobs
+        time.sleep(0.01)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="mocks the GPUs")
+def test_each_worker_sees_one_gpu(images, monkeypatch):
+    monkeypatch.delenv("SYNTHTRIAL_WORKERS", raising=False)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,GPU-b")
+    with monkeypatch.context() as mock:
+        mock.setattr(hardware, "device", lambda: torch.device("cuda"))
+        mock.setattr(torch.cuda, "device_count", lambda: 2)
+        gpus, count = hardware.gpus(), hardware.workers()
+    monkeypatch.setattr(hardware, "gpus", lambda: gpus)
+    monkeypatch.setattr(hardware, "workers", lambda: count)
+    folders = run_jobs("GPUs", [Job("job", note_gpu, (number,)) for number in range(count)])
+    assert sorted((folder / "gpu").read_text() for folder in folders) == ["5", "GPU-b"]
 
 
 def test_a_wrong_setting_is_named(monkeypatch):

@@ -31,3 +31,9 @@ def test_a_loss_that_is_not_a_number_stops_with_advice():
     module, _ = slider()
     with pytest.raises(UserError, match=r"became nan by step 1\. Lower the learning rate"):
         train(Phase(3, [Objective("loss", lambda step: module.weight.sum() * torch.nan, [module.weight], 1.0)]))
+
+
+def test_modules_that_a_checkpoint_would_miss_are_refused():
+    _, objective = slider()
+    with pytest.raises(ValueError, match="every parameter"):
+        train(Phase(3, [objective], modules=[nn.Linear(1, 1)]))

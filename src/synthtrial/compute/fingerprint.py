@@ -17,7 +17,7 @@ SOURCE = Path(__file__).parents[1]
 
 
 def fingerprint(module: str, arguments: object) -> str:
-    parts = (_code(module.split(".")[1]), _machine(), _content(arguments))
+    parts = (_code(module.split(".")[1]), machine(), _content(arguments))
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
@@ -52,6 +52,6 @@ def _code(package: str) -> str:
 
 
 @functools.cache
-def _machine() -> tuple[object, ...]:
+def machine() -> tuple[object, ...]:
     libraries = map(version, ("numpy", "scikit-learn", "timm", "torch", "torchvision"))
     return (hardware.device().type, hardware.has_bf16(), hardware.threads(), *libraries)

@@ -44,7 +44,30 @@ def threads() -> int:
 
 def workers() -> int:
     """Jobs at a time. This changes no result."""
-    return _setting("SYNTHTRIAL_WORKERS", max(1, _cores() // threads()) if device().type == "cpu" else 1)
+    fitting = _cores() // threads() if device().type == "cpu" else len(gpus())
+    return _setting("SYNTHTRIAL_WORKERS", max(1, fitting))
+
+
+def gpus() -> list[str]:
+    """The CUDA devices to use, as `CUDA_VISIBLE_DEVICES` names them."""
+    count = torch.cuda.device_count() if device().type == "cuda" else 0
+    return os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(count)))).split(",")[:count]
+
+
+def checkpoint_seconds() -> int:
+    """The time between a job's checkpoints. This changes no result."""
+    return _setting("SYNTHTRIAL_CHECKPOINT_SECONDS", 60, least=0)
+
+
+def random_state() -> dict[str, Tensor]:
+    own = {} if device().type == "cpu" else {"device": torch.get_device_module(device()).get_rng_state()}
+    return {"cpu": torch.get_rng_state(), **own}
+
+
+def set_random_state(state: dict[str, Tensor]) -> None:
+    torch.set_rng_state(state["cpu"].clone())
+    if "device" in state:
+        torch.get_device_module(device()).set_rng_state(state["device"].clone())
 
 
 def configure(thread_count: int) -> None:
@@ -80,8 +103,8 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _setting(name: str, default: int) -> int:
+def _setting(name: str, default: int, least: int = 1) -> int:
     given = os.environ.get(name, str(default))
-    if not given.isdecimal() or int(given) < 1:
-        raise UserError(f"{name} is '{given}'. Set it to a whole number from 1 up, or unset it.")
+    if not given.isdecimal() or int(given) < least:
+        raise UserError(f"{name} is '{given}'. Set it to a whole number from {least} up, or unset it.")
     return int(given)

@@ -92,5 +92,6 @@ def fit_segmenter(out: Path, params: SegmenterParams, images: Rows, masks: Rows)
         overlap = (2 * (found * truth).sum((1, 2, 3)) + 1) / ((found + truth).sum((1, 2, 3)) + 1)
         return F.binary_cross_entropy_with_logits(logits, truth) + 1 - overlap.mean()
 
-    train(Phase(params.steps, [Objective("segmenter's loss", loss, [*segmenter.parameters()], params.lr)], "one_cycle"))
+    objective = Objective("segmenter's loss", loss, [*segmenter.parameters()], params.lr)
+    train(Phase(params.steps, [objective], "one_cycle", modules=[segmenter]))
     save_weights(out / "segmenter.safetensors", segmenter.state_dict(), {"segmenter": params.model_dump()})

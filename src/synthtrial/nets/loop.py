@@ -2,9 +2,10 @@
 
 import copy
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from synthtrial.compute import hardware
-from synthtrial.compute.jobs import advance
+from synthtrial.compute.present import Checkpoint, advance
 from synthtrial.core.errors import UserError
 
 CURVE_POINTS = 40
@@ -59,19 +60,21 @@ def place(module: nn.Module) -> None:
 
 
 def train(phase: Phase, checks: Checks | None = None) -> pd.DataFrame:
-    """Run a phase. Returns its curves, with the columns step, series and value."""
-    optimisers = [
-        torch.optim.AdamW(goal.parameters, goal.lr, goal.betas, weight_decay=goal.weight_decay, fused=True)
-        for goal in phase.objectives
-    ]
+    """Run a phase. Returns its curves, with the columns step, series and value.
+
+    In a job, a phase that names its `modules` is checkpointed, and goes on from there after an interruption. So its
+    steps must depend only on the step's number, on those modules and on torch's random state.
+    """
+    state = _State(phase)
+    checkpoint = Checkpoint.next() if phase.modules else None
+    if checkpoint and (saved := checkpoint.load()):
+        state.restore(*saved)
+        advance(state.step)
     check_at = _spaced(phase.steps, checks.count) if checks else set()
     log_at = _spaced(phase.steps, CURVE_POINTS) | check_at
-    recent: list[list[Tensor]] = [[] for _ in optimisers]
-    curves: list[tuple[int, str, float]] = []
-    lowest, kept, stalled, damping = math.inf, None, 0, 1.0
-    for step in range(phase.steps):
-        rate = _one_cycle(step, phase.steps) if phase.schedule == "one_cycle" else damping
-        for goal, optimiser, losses in zip(phase.objectives, optimisers, recent, strict=True):
+    for step in range(state.step, phase.steps):
+        rate = _one_cycle(step, phase.steps) if phase.schedule == "one_cycle" else state.damping
+        for goal, optimiser, losses in zip(phase.objectives, state.optimisers, state.recent, strict=True):
             with hardware.autocast():
                 loss = goal.loss(step)
             loss.backward(inputs=goal.parameters)
@@ -81,19 +84,79 @@ def train(phase: Phase, checks: Checks | None = None) -> pd.DataFrame:
             losses.append(loss.detach())
         phase.after_step(step)
         advance()
-        if step + 1 in log_at:  # reading a loss waits for the device, so it is done seldom
-            curves += _averages(step + 1, phase.objectives, recent)
-        if checks and step + 1 in check_at:
-            score = _look(checks)
-            curves.append((step + 1, checks.name, score))
-            stalled += 1
-            if score < lowest:
-                lowest, kept, stalled = score, copy.deepcopy(checks.module.state_dict()), 0
-            if phase.schedule == "plateau" and stalled > PATIENCE:
-                damping, stalled = damping / 10, 0
-    if checks and kept:
-        checks.module.load_state_dict(kept)
-    return pd.DataFrame(curves, columns=["step", "series", "value"])
+        state.step = step + 1
+        if state.step in log_at:  # reading a loss waits for the device, so it is done seldom
+            state.curves += _averages(state.step, phase.objectives, state.recent)
+        if checks and state.step in check_at:
+            state.check(checks)
+        if checkpoint and checkpoint.due(finished=state.step == phase.steps):
+            checkpoint.save(state.tensors(), {name: getattr(state, name) for name in state.FACTS})
+    if checks and state.kept:
+        checks.module.load_state_dict(state.kept)
+    return pd.DataFrame(state.curves, columns=["step", "series", "value"])
+
+
+class _State:
+    """Everything that one step of a phase hands to the next."""
+
+    FACTS = ("step", "curves", "lowest", "stalled", "damping")
+
+    def __init__(self, phase: Phase) -> None:
+        self.phase, self.modules = phase, nn.ModuleList(phase.modules)
+        moved = {weights for goal in phase.objectives for weights in goal.parameters}
+        if phase.modules and not moved <= set(self.modules.parameters()):
+            raise ValueError("A phase's modules must hold every parameter that its objectives move.")
+        self.optimisers = [
+            torch.optim.AdamW(goal.parameters, goal.lr, goal.betas, weight_decay=goal.weight_decay, fused=True)
+            for goal in phase.objectives
+        ]
+        self.recent: list[list[Tensor]] = [[] for _ in self.optimisers]
+        self.curves: list[tuple[int, str, float]] = []
+        self.kept: dict[str, Tensor] = {}
+        self.step, self.lowest, self.stalled, self.damping = 0, math.inf, 0, 1.0
+
+    def check(self, checks: Checks) -> None:
+        score = float(_look(checks))
+        self.curves.append((self.step, checks.name, score))
+        self.stalled += 1
+        if score < self.lowest:
+            self.lowest, self.kept, self.stalled = score, copy.deepcopy(checks.module.state_dict()), 0
+        if self.phase.schedule == "plateau" and self.stalled > PATIENCE:
+            self.damping, self.stalled = self.damping / 10, 0
+
+    def tensors(self) -> dict[str, Tensor]:
+        parts = {"module": self._weights(), "kept": self.kept, "random": hardware.random_state()}
+        parts["recent"] = {str(turn): torch.stack(losses) for turn, losses in enumerate(self.recent) if losses}
+        parts["optimiser"] = {
+            f"{turn}.{position}.{name}": value
+            for turn, optimiser in enumerate(self.optimisers)
+            for position, values in optimiser.state_dict()["state"].items()
+            for name, value in values.items()
+        }
+        return {f"{part}/{name}": tensor for part, named in parts.items() for name, tensor in named.items()}
+
+    @torch.no_grad()
+    def restore(self, tensors: dict[str, Tensor], facts: dict[str, Any]) -> None:
+        parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
+        for key, tensor in tensors.items():
+            part, name = key.split("/", 1)
+            parts[part][name] = tensor
+        for name, tensor in self._weights().items():
+            tensor.copy_(parts["module"][name])
+        for key, value in parts["optimiser"].items():
+            turn, position, name = key.split(".")
+            weights = self.phase.objectives[int(turn)].parameters[int(position)]
+            # The fused optimiser walks through memory, so its averages need the layout of their weights.
+            like = torch.empty_like(value, device=weights.device) if name == "step" else torch.empty_like(weights)
+            self.optimisers[int(turn)].state[weights][name] = like.copy_(value)
+        for turn, losses in parts["recent"].items():
+            self.recent[int(turn)] += losses.to(hardware.device())
+        self.kept = parts["kept"]
+        hardware.set_random_state(parts["random"])
+        vars(self).update(facts)
+
+    def _weights(self) -> dict[str, Tensor]:
+        return dict([*self.modules.named_parameters(), *self.modules.named_buffers()])
 
 
 def _look(checks: Checks) -> float:
