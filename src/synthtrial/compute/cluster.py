@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
@@ -62,7 +63,7 @@ def _connected(address: str) -> Any:
     settings = {name: value for name, value in os.environ.items() if name.startswith(PASSED_ON)}
     settings |= {"SYNTHTRIAL_THREADS": str(hardware.threads()), "PYTHONPATH": str(fingerprint.SOURCE.parent), **QUIET}
     try:
-        ray.init(address, runtime_env={"env_vars": settings}, logging_level="error")
+        ray.init(address, runtime_env={"env_vars": settings}, logging_level=logging.ERROR)
     except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise UserError(
             f"The Ray cluster at {address} cannot be used: {str(error).splitlines()[0]}\n"

@@ -1,6 +1,7 @@
 """Independent jobs, run side by side, resumed after an interruption and kept once finished."""
 
 import functools
+import os
 import re
 import shutil
 from collections.abc import Callable, Sequence
@@ -50,7 +51,7 @@ def run_jobs(title: str, jobs: Sequence[Job]) -> list[Path]:
         for job in jobs
     ]
     for result in filter(Path.exists, results):
-        result.touch()
+        os.utime(result)
     store.clear_old(cache)
     pending = {result: job for result, job in zip(results, jobs, strict=True) if not result.exists()}
     if pending:
