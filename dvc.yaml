@@ -151,7 +151,7 @@ stages:
 
   train_real:
     cmd: python -m stages.train_real
-    params: [train.models, train.augment, train.recipe, train.real_arms, seed]
+    params: [train.models, train.augment, train.recipe, train.trials, train.real_arms, seed]
     deps:
       - data/crop/images.npy
       - data/split/roles.parquet
@@ -183,7 +183,16 @@ stages:
     foreach: ${gen.generators}
     do:
       cmd: python -m stages.train ${key}
-      params: [train.models, train.augment, train.recipe, train.synthetic_share, train.synthetic_arms, seed]
+      params:
+        - train.models
+        - train.augment
+        - train.recipe
+        - train.trials
+        - train.synthetic_share
+        - train.synthetic_timing
+        - train.synthetic_keep
+        - train.synthetic_arms
+        - seed
       deps:
         - data/crop/images.npy
         - data/split/roles.parquet

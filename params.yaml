@@ -44,6 +44,8 @@ split:                              # training, validation and test images, by p
   hold_out: null                    # a column such as site: each run tests on one of its values
   validation: 0.2                   # share of the images outside test that validate
   validation_cap: 250               # most validation images a class; null for no cap
+  reserve: 0                        # further images a class for choosing systems, which never join a seed set
+  shared: false                     # with a given test set: runs share one split and one pool, and differ in seed sets
   train_cap: null                   # most training images a class, for scarce-data studies
   train_share: 1.0                  # share of each class's training images that is used
   test_cap: null                    # most test images a class; null scores them all
@@ -163,17 +165,27 @@ train:                              # the arms and the pool
       freeze: null                  # its own share of fixed weights; null takes the recipe's
       lr: null                      # its own learning rate; null takes the recipe's or, if frozen, auto
   augment: both                     # arms with classical augmentation, without it, or both
+  trials: 1                         # trainings of each arm's models; validation chooses one in each run
   real_arms: []                     # further arms: class_weights, oversampling, downsampling, tuned_threshold
   synthetic_share: 0.25             # share of a batch that is synthetic; pooled is their share of each class's images
+  synthetic_timing: mixed           # mixed into every batch, or first: that share of the steps, before any real image
+  synthetic_keep: accepted          # the images used: accepted, hard (least sure, yet recognised) or diverse
   synthetic_arms: []                # further arms: synthetic_only, unverified
 
 select:                             # picking a pool member for each image
-  selectors: [extra_trees, svm, decision_tree, knn, gradient_boosting, sgd, logistic, random_forest, mlp] # the models that learn whom to trust; [] switches selection off
+  selectors: [extra_trees, svm, decision_tree, knn, gradient_boosting, sgd, logistic, random_forest, mlp] # the models that learn whom to trust, also deep; [] for none
   labellings: [conf]                # the target when several members are right: any of conf, rand, copy
   encoder:                          # its layer means describe an image; the paper's is torchvision:alexnet
     backbone: resnet18.a1_in1k      # a timm name or torchvision:NAME; the prefix random: skips pretrained weights
     size: null                      # side that it sees, in pixels; null is the study's crop.size
+  components: null                  # principal components of that description that a selector sees; null for all of it
   max_images: 200                   # most real, and most synthetic, images a class that a selector learns from
+  real_images: seed                 # real images a class that a selector learns from: the seed set, or a number
+  mix: false                        # also train selectors on real and synthetic images together
+  stacking: true                    # also weigh the members' answers as validation images suggest
+  dynamic: []                       # DESlib's rivals: any of knora_u, knora_e, meta_des, ola
+  leave_out: []                     # members that are taken out of the pool
+  snapshot: null                    # the members as they were at this one of train.recipe.snapshots; null for their best check
 
 stats:                              # the verdict; fix these before the first run
   metric: balanced_accuracy         # the primary metric: balanced_accuracy, accuracy or auc

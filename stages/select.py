@@ -8,8 +8,8 @@ from synthtrial.core import params
 from synthtrial.core.design import Design
 from synthtrial.core.stage import run_stage
 from synthtrial.select.collecting import select
-from synthtrial.select.learning import Source
 from synthtrial.select.params import SelectParams
+from synthtrial.select.sources import Source
 
 
 def main() -> None:

@@ -41,6 +41,7 @@ EVERYTHING = {
     "decompose": {"subclasses": 2},
     "gen": {"generators": {"dcgan": "drop", "cdcgan": {"method": "cdcgan", **GAN}}},
     "train": {"real_arms": ["class_weights", "tuned_threshold"], "synthetic_arms": ["unverified"]},
+    "select": {"mix": True, "dynamic": ["knora_u", "meta_des"], "components": 4},
 }
 
 

@@ -36,11 +36,17 @@ def test_a_grey_drawn_study_with_no_accepted_image_no_selector_and_no_verdict(st
         acceptance=made.acceptance.assign(accepted=0),
         nearest=made.nearest[:0],
     )
-    bare = {name: tables[name][:0] for name in ("comparisons", "mistakes", "roc", "calibration", "subgroups")}
-    bare["scores"] = tables["scores"][~tables["scores"]["method"].str.match("ras|sas")]
+    bare = {name: tables[name][:0] for name in ("mistakes", "roc", "calibration", "subgroups")}
+    bare["selectors"] = tables["selectors"][:0]
+    bare["comparisons"] = tables["comparisons"].query("kind == 'combination'")
     results = replace(study.test, verdict=study.test.verdict | {"headline": None}, tables=tables | bare)
     changes = {"whole": study.whole[..., :1], "crops": study.crops[..., :1], "audit": study.audit | {"drawn": True}}
-    changes |= {"generators": [nothing], "test": results, "picks": study.picks[:0], "sources": pd.DataFrame()}
+    changes |= {
+        "generators": [nothing],
+        "test": results,
+        "picks": study.picks[:0],
+        "sources": study.sources[study.sources["source"] == "validation"],
+    }
     page = written(replace(study, **changes), tmp_path)
     for fact in ("drawn by a program", "gives no verdict", "No image from dcgan was accepted", "No selector was"):
         assert fact in page

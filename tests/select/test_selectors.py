@@ -29,13 +29,13 @@ def test_each_selector_learns_whom_to_trust_and_copes_with_one_target(name):
     descriptors = np.random.default_rng(0).normal(size=(120, 6)) + 8 * np.eye(3).repeat(2, axis=1)[members]
     assert (fit_selector(name, descriptors[:90], members[:90], 0).predict(descriptors[90:]) == members[90:]).all()
     assert set(fit_selector(name, descriptors[:3], np.full(3, 2), 0).predict(descriptors)) == {2}
-    assert len(SELECTORS) == 9
+    assert len(SELECTORS) == 10
 
 
 def test_a_system_votes_or_follows_its_picks():
     members = [Member(str(number), None, opinion) for number, opinion in enumerate(OPINIONS)]
     assert System("vote", members).probabilities[:, 1] == pytest.approx([0.6, 1 / 3, 0.7 / 3])
-    assert System("pick", members, Selection("svm", None, 0, np.array([1, 2, 0]))).probabilities[:, 1].tolist() == [
+    assert System("pick", members, Selection("svm", *[None] * 5, np.array([1, 2, 0]))).probabilities[:, 1].tolist() == [
         0.9,
         0.7,
         0.2,

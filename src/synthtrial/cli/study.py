@@ -5,18 +5,23 @@ from typing import Annotated
 
 import typer
 
+Changes = Annotated[
+    list[str] | None, typer.Option("--set", "-S", metavar="KEY=VALUE", help="Set a parameter; may be repeated.")
+]
+
 
 def init(
     directory: Annotated[Path, typer.Argument(metavar="DIR", help="The new study's folder.")],
     study: Annotated[
-        str | None, typer.Option(help="phantom, chest-xray, vae-interpolation, idecomp, glaucoma or glaucoma-curve.")
+        str | None,
+        typer.Option(
+            help="phantom, chest-xray, chest-selection, vae-interpolation, idecomp, glaucoma or glaucoma-curve."
+        ),
     ] = None,
     data: Annotated[str | None, typer.Option(help="A folder, archive, table, .npz or a public set's name.")] = None,
     labels: Annotated[str | None, typer.Option(help="A table of labels for those images.")] = None,
     paper: Annotated[bool, typer.Option("--paper", help="The study at its paper's own size, for a GPU.")] = False,
-    changes: Annotated[
-        list[str] | None, typer.Option("--set", "-S", metavar="KEY=VALUE", help="Set a parameter; may be repeated.")
-    ] = None,
+    changes: Changes = None,
 ) -> None:
     """Make a new study, with git and DVC ready. Without --data or --study, it is of the drawn phantom."""
     import contextlib

@@ -5,9 +5,14 @@ from typing import Annotated
 
 import typer
 
+from synthtrial.cli.study import Changes
+
 
 def sweep(
     axes: Annotated[list[str], typer.Argument(metavar="KEY=A,B,C...", help="Such as gen.seed_size=10,50,270.")],
+    changes: Changes = None,
+    name: Annotated[str | None, typer.Option(help="Its folder under sweeps/; by default its keys.")] = None,
+    jobs: Annotated[int, typer.Option("--jobs", "-j", min=1, help="Points at a time.")] = 1,
 ) -> None:
     """In a study: run it at every combination of these values, and draw the curves. Goes on after an interruption."""
     from rich.table import Table
@@ -18,20 +23,26 @@ def sweep(
 
     if not params.PARAMS.exists() or not Path(".dvc").is_dir():
         raise UserError("This folder is not a study. Run the sweep in one that `synthtrial init` made.")
+    if name is not None and (Path(name).name != name or name in ("", "..")):
+        raise UserError(f"--name is '{name}', but it names one folder under sweeps/. Leave out any slashes.")
 
     from synthtrial.report import words
-    from synthtrial.sweep import curves, experiments, grid
+    from synthtrial.study.presets import parse_settings
+    from synthtrial.sweep import conclusions, curves, experiments, galleries, grid
+    from synthtrial.sweep.results import Result
 
-    points = grid.grid(axes, params.load())
-    names = experiments.run_points(points)
-    scores, comparisons = (
-        [experiments.read_table(name, table) for name in names] for table in ("scores", "comparisons")
-    )
-    out = Path("sweeps", "+".join(points[0]))
-    changes = curves.write_curves(points, scores, comparisons, params.read("stats.metric", str), out)
+    fixed = parse_settings(changes or [])
+    points = grid.grid(axes, fixed, params.load())
+    results = list(map(Result, points, experiments.run_points([fixed | point for point in points], jobs)))
+    out = Path("sweeps", name or "+".join(points[0]))
+    experiments.clear(out)
     table = Table(*points[0], "method", "change in points", "verdict")
-    for row in changes.fillna({"verdict": "exploratory"}).to_dict("records"):
-        change = f"{100 * row['delta']:+.1f} ({100 * row['ci_low']:+.1f} to {100 * row['ci_high']:+.1f})"
+    for row in curves.write_curves(results, out).fillna({"verdict": "exploratory"}).to_dict("records"):
+        change = words.difference(row["delta"], row["ci_low"], row["ci_high"])
         table.add_row(*(row[key] for key in points[0]), words.method(row["method"]), change, row["verdict"])
-    console.print(table)
-    console.print(f"The curves and tables are in {out}. Verdicts are not corrected for the number of points.")
+    galleries.write_galleries(results, out)
+    experiments.record(results, fixed, out)
+    console.print(table, "These verdicts are not corrected for the number of points.")
+    for sentence in conclusions.conclude(results, out):
+        console.print(sentence)
+    console.print(f"The curves and tables are in {out}.")

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from synthtrial.core.design import Design
 from synthtrial.core.files import read_json, write_json
 
 
@@ -12,6 +13,7 @@ class Arm:
 
     Its folder holds `weights/ARM/MODEL/RUN.safetensors`, `curves.parquet`, and `probabilities.parquet` with the
     columns arm, model, run, image, role and one for each class index, for validation, test and external images.
+    Members of the pool have their snapshots beside their weights, as `RUN.N.safetensors`.
     """
 
     name: str
@@ -26,6 +28,10 @@ class Arm:
     in_pool: bool = False
     tuned: bool = False
     """Its probabilities were fitted to the validation images, and it has no weights of its own."""
+
+    def stored_as(self, design: Design, run: int) -> int:
+        """The run under which a run's weights are stored. Runs that share a classifier share its file."""
+        return run if self.images["synthetic"] else design.origin(run)
 
 
 def write_arms(folder: Path, arms: list[Arm]) -> None:

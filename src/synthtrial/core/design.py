@@ -11,8 +11,9 @@ from synthtrial.core.files import read_json
 @dataclass(frozen=True)
 class Design:
     roles: pd.DataFrame
-    """Columns: run, image, role (train, val, test or external), order (the rank within its class and role), group,
-    label and subclass. The last two are indices, and -1 for test and external images."""
+    """Columns: run, image, role (train, val, reserve, test or external), order (the rank within its class and role),
+    group, label and subclass. The last two are indices, and -1 for test and external images. With `split.shared`,
+    there is a column `shared` too."""
     classes: list[str]
     parents: list[int]
     """The class of each subclass."""
@@ -44,6 +45,19 @@ class Design:
         return pd.concat(
             [own[own["role"] == role].sort_values(["order", "image"]) for role in roles], ignore_index=True
         )
+
+    def origin(self, run: int) -> int:
+        """The run whose classifiers of real images this one uses: its own or, with a shared split, the first's."""
+        return 0 if "shared" in self.roles else run
+
+    def scored(self, run: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The images that a run's classifiers answer: those that validate, and those that test.
+
+        They are predicted apart, so that validation numbers cannot depend on which test images share a batch.
+        """
+        origin = self.origin(run)
+        validating, testing = self.part(origin, "val", "reserve"), self.part(origin, "test", "external")
+        return validating.assign(run=run), testing.assign(run=run)
 
     def name(self, subclass: int) -> str:
         label = self.parents[subclass]

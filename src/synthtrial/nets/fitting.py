@@ -50,6 +50,8 @@ class Lesson:
     synthetic: Examples | None = None
     share: np.ndarray | None = None
     """For each subclass, the share of its places in batches that synthetic images take."""
+    synthetic_first: bool = False
+    """Those places are the first ones, which makes a pretraining on synthetic images."""
 
 
 def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, lesson: Lesson) -> None:
@@ -65,7 +67,7 @@ def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, lesson: Lesson) 
     plan = plan_batches(real.labels, steps, recipe.batch, balanced=recipe.sampling == "balanced", seed=seed)
     swaps = np.full(plan.shape, -1)
     if lesson.synthetic is not None and lesson.share is not None:
-        swaps = plan_swaps(real.labels[plan], lesson.synthetic.labels, lesson.share, seed)
+        swaps = plan_swaps(real.labels[plan], lesson.synthetic.labels, lesson.share, seed, first=lesson.synthetic_first)
     targets = torch.tensor(real.labels[plan], device=hardware.device())
     counts = torch.tensor(np.bincount(real.labels, minlength=len(lesson.parents)), device=hardware.device())
     weight = counts.sum() / counts.clamp(min=1) / len(counts) if lesson.weighted_loss else None

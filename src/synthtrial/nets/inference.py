@@ -51,7 +51,11 @@ def logits_of(backbone: Backbone, features: np.ndarray) -> np.ndarray | None:
         return backbone.top(torch.from_numpy(features)).numpy()
 
 
-def layer_means(backbone: Backbone, images: Rows | np.ndarray, layers: int = 5) -> np.ndarray:
+def layer_means(backbone: Backbone, images: Rows | np.ndarray) -> np.ndarray:
+    return apply(functools.partial(describe_layers, backbone), images, counted=True)
+
+
+def describe_layers(backbone: Backbone, batch: Tensor, layers: int = 5) -> Tensor:
     """Each channel's mean in five evenly spaced layers, side by side.
 
     In AlexNet these are all five convolutions: the selection paper's descriptor (its section 4.2).
@@ -66,18 +70,14 @@ def layer_means(backbone: Backbone, images: Rows | np.ndarray, layers: int = 5) 
         maps = output.movedim(1, -1) if isinstance(layer, nn.Conv2d) else output
         means.append(maps.float().reshape(len(maps), -1, maps.shape[-1]).mean(1))
 
-    def describe(batch: Tensor) -> Tensor:
-        means.clear()
-        backbone(batch)
-        return torch.cat(means, 1)
-
     chosen = np.unique(np.linspace(0, len(stack) - 1, layers).round().astype(int))
     hooks = [stack[position].register_forward_hook(record) for position in chosen]
     try:
-        return apply(describe, images, counted=True)
+        backbone(batch)
     finally:
         for hook in hooks:
             hook.remove()
+    return torch.cat(means, 1)
 
 
 def extract(out: Path, encoder: Encoder, images: Rows, view: tuple[Augmentation, np.ndarray] | None = None) -> None:

@@ -16,13 +16,17 @@ def plan_batches(labels: np.ndarray, steps: int, batch: int, *, balanced: bool, 
     return _fill(wanted, labels, rng).reshape(steps, batch)
 
 
-def plan_swaps(planned: np.ndarray, synthetic: np.ndarray, share: np.ndarray, seed: int) -> np.ndarray:
+def plan_swaps(
+    planned: np.ndarray, synthetic: np.ndarray, share: np.ndarray, seed: int, *, first: bool = False
+) -> np.ndarray:
     """For each place, the position of the synthetic image that takes it, or -1.
 
     `planned` holds the label of each place, `synthetic` that of each synthetic image, and `share[label]` the chance.
+    With `first`, that share of the steps is wholly synthetic, from the first step on.
     """
     rng = np.random.default_rng([seed, 1])
-    swapped = (rng.random(planned.shape) < share[planned]) & np.isin(planned, synthetic)
+    draws = np.arange(len(planned))[:, None] / len(planned) if first else rng.random(planned.shape)
+    swapped = (draws < share[planned]) & np.isin(planned, synthetic)
     swaps = np.full(planned.shape, -1)
     swaps[swapped] = _fill(planned[swapped], synthetic, rng)
     return swaps

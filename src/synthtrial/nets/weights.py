@@ -20,7 +20,10 @@ def save_weights(path: Path, state: dict[str, Tensor], description: dict[str, An
         return tensor.detach().to("cpu", torch.float16 if halved else tensor.dtype, copy=True).contiguous()
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    save_file({key: stored(tensor) for key, tensor in state.items()}, path, {"synthtrial": json.dumps(description)})
+    try:
+        save_file({key: stored(tensor) for key, tensor in state.items()}, path, {"synthtrial": json.dumps(description)})
+    except SafetensorError as error:  # its word for a full disk
+        raise OSError(f"{path}: {error}") from None
 
 
 def load_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:

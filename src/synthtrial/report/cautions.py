@@ -67,6 +67,10 @@ def _faults(study: Study, generator: Generator) -> Iterator[str]:
 def _of_the_test(study: Study) -> Iterator[str]:
     if study.experiments > 1:
         yield opening.looks(study)
+    if study.params["split"]["shared"]:
+        yield "The runs share one pool, so the intervals do not allow for how another training of it would differ."
+    if study.validation["score"].isna().any():
+        yield "The seed set took every validation image, so nothing was left to choose systems on. Set split.reserve."
     if untested := study.test.verdict["untested_classes"]:
         yield f"No test image is of {words.listed(f'“{name}”' for name in untested)}, so no score covers that."
 

@@ -12,6 +12,7 @@ from synthtrial.core.files import Images, open_images, read_json
 
 Json = dict[str, Any]
 _STATS = ("scores", "runs", "comparisons", "per_class", "subgroups", "confusion", "roc", "calibration", "mistakes")
+_STATS_OF_POOL = ("agreement", "selectors")
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class Study:
         trained = [data / "train" / name for name in ("real", *(f"synthetic/{name}" for name in names), "pool")]
         arms = {folder: read_arms(folder) for folder in trained}
         verdict = read_json(data / "stats/verdict.json")
-        tables = {name: pd.read_parquet(data / f"stats/{name}.parquet") for name in _STATS}
+        tables = {name: pd.read_parquet(data / f"stats/{name}.parquet") for name in _STATS + _STATS_OF_POOL}
 
         def results(role: str, summary: Json) -> Results:
             own = {name: table[table["role"] == role].drop(columns="role") for name, table in tables.items()}
@@ -135,4 +136,4 @@ class Study:
 
     @property
     def pool(self) -> list[str]:
-        return [model for arm in self.arms if arm.in_pool for model in arm.models]
+        return list(self.sources["member"].unique())

@@ -7,7 +7,18 @@ import pandas as pd
 
 MISSING = "–"
 VERDICTS = {"helps": "helps", "harms": "harms", "no_difference": "no difference", "inconclusive": "inconclusive"}
-_SYSTEMS = {"best": "best system", "pool_vote": "vote of the pool", "best_member": "best single member"}
+_SYSTEMS = {
+    "best": "best system",
+    "pool_vote": "vote of the pool",
+    "best_member": "best single member",
+    "best_combination": "best selector or ensemble",
+    "best_dynamic": "best of DESlib",
+    "des:knora_u": "KNORA-U",
+    "des:knora_e": "KNORA-E",
+    "des:meta_des": "META-DES",
+    "des:ola": "OLA",
+}
+_SELECTORS = {"best": "best on validation", "mean": "mean of the selectors"}
 _TRAITS = {
     "sub": "subclasses",
     "aug": "augmented",
@@ -30,9 +41,9 @@ def method(name: str) -> str:
     kind, *rest = name.split(":")
     if kind == "member":
         return f"{rest[0]} alone"
-    if kind in ("ras", "sas"):
-        images = "real" if kind == "ras" else rest.pop(0)
-        return f"{selector(*rest) if rest else 'selector'} trained on {images} images"
+    if kind in ("ras", "sas", "mix"):
+        images = source(kind if kind == "ras" else f"{kind}:{rest.pop(0)}")
+        return f"{selector(*rest) if rest else 'selector'} trained on {images}"
     parts = name.split("+")
     images = " + ".join(part for part in parts if part not in _TRAITS)
     if parts[-1] == "synthetic_only":
@@ -40,8 +51,15 @@ def method(name: str) -> str:
     return ", ".join([images, *(_TRAITS[part] for part in parts if part in _TRAITS)])
 
 
-def selector(name: str, labelling: str) -> str:
-    return f"{name.upper() if len(name) == 3 else name.replace('_', ' ')} ({labelling})"
+def source(name: str) -> str:
+    """The images that members are judged on, or that selectors learn from."""
+    kind, _, generator = name.partition(":")
+    return f"{({'ras': 'real', 'sas': generator, 'mix': f'real and {generator}'}).get(kind, kind)} images"
+
+
+def selector(name: str, labelling: str = "") -> str:
+    said = _SELECTORS.get(name, name.upper() if len(name) == 3 else name.replace("_", " "))
+    return f"{said} ({labelling})" if labelling else said
 
 
 def metric(name: str) -> str:

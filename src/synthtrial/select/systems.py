@@ -1,16 +1,14 @@
 """Systems: the ways in which trained models are put together to answer."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from synthtrial.core.arms import Arm, read_arms, weights_path
+from synthtrial.compute.rows import Rows
 from synthtrial.core.design import Design
-from synthtrial.nets.params import Encoder
-from synthtrial.nets.training import Fitted, sized
+from synthtrial.nets.training import Fitted
 
 
 @dataclass(frozen=True)
@@ -20,16 +18,20 @@ class Member:
     name: str
     fitted: Fitted
     probabilities: np.ndarray
-    """For the run's validation, test and external images, in the design's order."""
+    """For the run's scored images."""
 
 
 @dataclass(frozen=True)
 class Selection:
-    """A selector as what it is fitted from, and the member that it picks for each image."""
+    """A selector as what it is fitted from, and the member that it picks for each scored image."""
 
     selector: str
-    examples: Path
+    descriptors: np.ndarray
+    rows: np.ndarray
+    members: np.ndarray
+    """Its examples: the member to trust for each of these rows of the descriptors."""
     seed: int
+    components: int | None
     picks: np.ndarray
 
 
@@ -40,37 +42,27 @@ class System:
     name: str
     members: list[Member]
     selection: Selection | None = None
+    stack: tuple[np.ndarray, np.ndarray] | None = None
+    """The weight and bias of `calibration.stacked`."""
+    answers: np.ndarray | None = None
+    """The probabilities of a system that has worked them out in some other way."""
 
     @property
     def probabilities(self) -> np.ndarray:
-        stacked = np.stack([member.probabilities for member in self.members])
-        return stacked[self.selection.picks, np.arange(stacked.shape[1])] if self.selection else stacked.mean(0)
+        if self.answers is not None:
+            return self.answers
+        opinions = opinions_of(self.members)
+        return opinions[self.selection.picks, np.arange(opinions.shape[1])] if self.selection else opinions.mean(0)
+
+
+def opinions_of(members: list[Member]) -> np.ndarray:
+    return np.stack([member.probabilities for member in members])
 
 
 def scored(design: Design, run: int) -> pd.DataFrame:
-    return design.part(run, "val", "test", "external")
+    """The images that every system answers: those that validate, then those that test."""
+    return pd.concat(design.scored(run), ignore_index=True)
 
 
-def load_arms(design: Design, folders: Sequence[Path], side: int) -> list[tuple[Arm, list[System]]]:
-    """Each arm of the `train` stages, with its system in each run."""
-    columns = [str(label) for label in range(len(design.classes))]
-    loaded = []
-    for folder in folders:
-        for arm in read_arms(folder):
-            table = pd.read_parquet(folder / "probabilities.parquet", filters=[("arm", "==", arm.name)])
-            systems = []
-            for run in design.runs:
-                members = []
-                for name, own in table[table["run"] == run].groupby("model", sort=False):
-                    model = arm.models.get(str(name), {})
-                    frozen = (
-                        sized(Encoder(backbone=model["backbone"], size=model["size"]), side)
-                        if model.get("frozen")
-                        else None
-                    )
-                    fitted = Fitted(weights_path(folder, arm.name, str(name), run), frozen)
-                    ordered = own.set_index("image").loc[scored(design, run)["image"], columns]
-                    members.append(Member(str(name), fitted, ordered.to_numpy()))
-                systems.append(System(arm.name, members))
-            loaded.append((arm, systems))
-    return loaded
+def scored_rows(design: Design, images: Path, run: int) -> list[Rows]:
+    return [Rows.of(images, part) for part in design.scored(run)]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from synthtrial.core.params import Section
 
@@ -14,6 +14,12 @@ class SplitParams(Section):
     hold_out: str | None = Field(None, description="a column such as site: each run tests on one of its values")
     validation: float = Field(0.2, gt=0, le=0.5, description="share of the images outside test that validate")
     validation_cap: PositiveInt | None = Field(250, description="most validation images a class; null for no cap")
+    reserve: NonNegativeInt = Field(
+        0, description="further images a class for choosing systems, which never join a seed set"
+    )
+    shared: bool = Field(
+        False, description="with a given test set: runs share one split and one pool, and differ in seed sets"
+    )
     train_cap: PositiveInt | None = Field(None, description="most training images a class, for scarce-data studies")
     train_share: float = Field(1.0, gt=0, le=1, description="share of each class's training images that is used")
     test_cap: PositiveInt | None = Field(None, description="most test images a class; null scores them all")

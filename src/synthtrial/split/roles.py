@@ -35,22 +35,32 @@ def split(manifest: pd.DataFrame, taught: list[int], params: SplitParams, runs: 
         notes.append(f"Images left out for sharing a patient or a copy across the given split: {leaked}.")
     testable = ~images["group"].isin(manifest.loc[taught, "group"])
     scheme, tests = _tests(images, testable, params, runs, seed, notes)
+    if params.shared and scheme != "given":
+        raise UserError("split.shared needs a given test set, since folds cannot share a split. Set it to false.")
     parts = []
     for run, held in enumerate(tests):
+        origin = 0 if params.shared else run
         rest = images[~images["group"].isin(images.loc[held, "group"])]
-        train, val = _learners(rest, scheme == "given", params, seed_for(seed, "validation", run), notes)
-        order = seed_for(seed, "order", run)
+        train, val = _learners(rest, scheme == "given", params, seed_for(seed, "validation", origin), notes)
+        order, kept_back = seed_for(seed, "order", origin), pd.Series(False, train.index)
+        if params.reserve:
+            kept_back = validation_of(train, kept_back, 0.5, params.reserve, seed_for(seed, "reserve", origin))
         roles = {
-            "train": _first(train, order, params.train_cap, params.balance_train, params.train_share),
+            "train": _first(train[~kept_back], order, params.train_cap, params.balance_train, params.train_share),
             "val": _first(val, order, params.validation_cap),
+            "reserve": _first(train[kept_back], order, params.reserve)
+            if kept_back.any()
+            else train[:0].assign(order=0),
             # Not seeded by the run, so that runs which share a test set share its capped form too.
             "test": _first(images[held & testable], seed_for(seed, "test"), params.test_cap, params.balance_test),
             "external": external.assign(order=0),
         }
+        if run != origin:  # the same images in another order, and so another seed set
+            roles |= {role: _first(roles[role], seed_for(seed, "order", run), None) for role in ("train", "val")}
         _check_run(run, roles, set(images["label"]), notes)
         parts += [part.assign(run=run, role=role) for role, part in roles.items()]
     table = pd.concat(parts, ignore_index=True)[["run", "image", "role", "order", "group", "label"]]
-    return Split(table, scheme, list(dict.fromkeys(notes)))
+    return Split(table.assign(shared=True) if params.shared else table, scheme, list(dict.fromkeys(notes)))
 
 
 def _tests(

@@ -1,6 +1,9 @@
 """A score as a sum of small contributions, which is all that its variance needs to know of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from synthtrial.stats.layout import Floats
 
@@ -16,6 +19,11 @@ class Linear:
     """How far each run pulls the score. Sums to 0."""
     by_class: bool
     """Whether the score is a mean over classes, and so does not depend on their sizes."""
+
+    @staticmethod
+    def mean(scores: Sequence["Linear"]) -> "Linear":
+        value, rows, runs = (np.mean([getattr(one, part) for one in scores], 0) for part in ("value", "rows", "runs"))
+        return Linear(float(value), rows, runs, scores[0].by_class)
 
     def __sub__(self, other: "Linear") -> "Linear":
         return Linear(self.value - other.value, self.rows - other.rows, self.runs - other.runs, self.by_class)

@@ -8,12 +8,14 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from synthtrial.core.files import write_csv, write_json
-from synthtrial.stats import tables, wording
+from synthtrial.stats import pool, tables, wording
 from synthtrial.stats.comparisons import Comparison, Finding, judge, methods_in
 from synthtrial.stats.params import StatsParams
 from synthtrial.stats.trial import Trial, align
 
 BEST = "best"
+_MANY = ("selector", "combination")
+"""Kinds of comparison whose methods are too many for curves and matrices."""
 
 
 @dataclass(frozen=True)
@@ -78,14 +80,14 @@ def analyse(
     parts = (
         {"test": predictions[~external], "external": predictions[external]} if external.any() else {"test": predictions}
     )
-    return {role: _score(align(part, labels, params), comparisons) for role, part in parts.items()}
+    return {role: _score(pool.with_oracle(align(part, labels, params)), comparisons) for role, part in parts.items()}
 
 
 def _score(by_image: Trial, comparisons: list[Comparison]) -> Scored:
     trial = by_image.in_units()
     findings = judge(trial, comparisons)
     family = [each for each in comparisons if each.kind in trial.params.family]
-    detailed = [BEST, *methods_in([each for each in comparisons if each.kind != "selector" or each in family])]
+    detailed = [BEST, *methods_in([each for each in comparisons if each.kind not in _MANY or each in family])]
     detailed = list(dict.fromkeys(detailed))
     return Scored(
         trial,
@@ -100,6 +102,8 @@ def _score(by_image: Trial, comparisons: list[Comparison]) -> Scored:
             "roc": tables.roc(trial, detailed),
             "calibration": tables.calibration(trial, detailed),
             "mistakes": tables.mistakes(by_image, BEST),
+            "agreement": pool.agreement(trial),
+            "selectors": pool.selectors(trial),
         },
     )
 

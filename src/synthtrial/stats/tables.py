@@ -12,6 +12,7 @@ import pandas as pd
 
 from synthtrial.stats.comparisons import Comparison, Finding, estimates, methods_in
 from synthtrial.stats.layout import Ints
+from synthtrial.stats.linear import Linear
 from synthtrial.stats.metrics import NAMES, OF_POSITIVE, Scorer
 from synthtrial.stats.ranking import Ranked
 from synthtrial.stats.trial import Trial
@@ -24,23 +25,25 @@ _BINS = 10
 _MISTAKES = 24
 
 
+def interval(trial: Trial, score: Linear, metric: str | None = None, only: int | None = None) -> tuple[float, float]:
+    """Of a score in the primary metric, or in another one."""
+    layout, metric = trial.layout, metric or trial.params.metric
+    cases = layout.by_class.cases
+    if only is not None and metric in ("recall", "sensitivity", "specificity"):
+        cases = cases[:, (layout.present == only) != (metric == "specificity")]
+    return score_interval(
+        estimate(layout, score),
+        trial.params.alpha,
+        patients=layout.groups if metric == "accuracy" else np.count_nonzero(cases, axis=0).min(),
+        cases=cases.sum(),
+        lowest=-1.0 if metric == "kappa" else 0.0,
+    )
+
+
 def _scored(trial: Trial, scorer: Scorer, wanted: dict[str, int | None]) -> Iterator[tuple[str, float, float, float]]:
-    layout = trial.layout
     for metric, only in wanted.items():
-        if (score := scorer.score(metric, only)) is None:
-            continue
-        cases = layout.by_class.cases
-        if only is not None and metric in ("recall", "sensitivity", "specificity"):
-            cases = cases[:, (layout.present == only) != (metric == "specificity")]
-        patients = layout.groups if metric == "accuracy" else np.count_nonzero(cases, axis=0).min()
-        low, high = score_interval(
-            estimate(layout, score),
-            trial.params.alpha,
-            patients=patients,
-            cases=cases.sum(),
-            lowest=-1.0 if metric == "kappa" else 0.0,
-        )
-        yield metric, score.value, low, high
+        if (score := scorer.score(metric, only)) is not None:
+            yield metric, score.value, *interval(trial, score, metric, only)
 
 
 def _overall(trial: Trial, metrics: list[str]) -> dict[str, int | None]:

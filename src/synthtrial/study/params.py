@@ -56,6 +56,14 @@ class Params(Section):
             raise ValueError(
                 "with gen.seed_from: validation no arm has synthetic images, so empty train.synthetic_arms"
             )
+        if any(rule == "hard" for *_, rule in self.train.uses) and not self.verify.threshold:
+            raise ValueError("train.synthetic_keep: hard needs the verifier, so set verify.threshold above 0")
+        if unknown := sorted(set(self.select.leave_out) - set(self._members)):
+            raise ValueError(f"select.leave_out names {unknown}, but the pool is {self._members}")
+        if set(self.select.leave_out) >= set(self._members):
+            raise ValueError("select.leave_out would leave the pool empty")
+        if (self.select.snapshot or 0) > self.train.recipe.snapshots:
+            raise ValueError(f"select.snapshot is past train.recipe.snapshots ({self.train.recipe.snapshots})")
         if not self._kinds():
             raise ValueError("with gen.seed_from: validation only selectors use the images: add a pool and selectors")
         if not self._kinds() & set(self.stats.family):
@@ -67,9 +75,13 @@ class Params(Section):
                 raise ValueError(f"{key}: {error}") from None
         return self
 
+    @property
+    def _members(self) -> list[str]:
+        return [*self.train.models, *self.train.pool]
+
     def _kinds(self) -> set[str]:
         for_arms, train = self.gen.seed_from == "train", self.train
-        selects = bool(self.select.selectors) and len(train.models) + len(train.pool) > 1
+        selects = bool(self.select.selectors) and len(set(self._members) - set(self.select.leave_out)) > 1
         made = {
             "augmented": for_arms and train.augment != "without",
             "unaugmented": for_arms and train.augment != "with",

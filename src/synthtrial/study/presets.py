@@ -1,6 +1,7 @@
 """Choosing a new study's parameters: defaults, then a named study or what suits the machine, then the data."""
 
 from functools import partial, reduce
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -44,13 +45,18 @@ def choose(study: Tree | None, seen: Survey | None, changes: Tree, *, paper: boo
 
 def parse_changes(changes: list[str]) -> Tree:
     """`["gen.count=50"]` as `{"gen": {"count": 50}}`."""
-    trees = []
+    return reduce(partial(merge, drop=False), starmap(nest, parse_settings(changes).items()), {})
+
+
+def parse_settings(changes: list[str]) -> Tree:
+    """`["gen.count=50"]` as `{"gen.count": 50}`."""
+    settings = {}
     for change in changes:
         key, equals, text = change.partition("=")
         if not equals:
             raise UserError(f"--set takes KEY=VALUE, such as gen.seed_size=50, and '{change}' has no value.")
-        trees.append(nest(key, parse_value(key, text)))
-    return reduce(partial(merge, drop=False), trees, {})
+        settings[key] = parse_value(key, text)
+    return settings
 
 
 def parse_value(key: str, text: str) -> Any:

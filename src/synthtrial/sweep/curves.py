@@ -1,62 +1,108 @@
-"""A sweep's table and figure."""
+"""A sweep's tables, and the figures that show each of them."""
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
+from scipy import stats
 
 from synthtrial.core.files import write_csv
 from synthtrial.report import words
-from synthtrial.report.charts import canvas
-from synthtrial.sweep.grid import Point
+from synthtrial.sweep.drawing import draw
+from synthtrial.sweep.results import Result, joined
 
 MAIN_KINDS = ("augmented", "unaugmented", "extra", "decomposition", "selection")
 SHOWN = ["method", "control", "delta", "ci_low", "ci_high", "level", "p", "verdict"]
+ENDS = ["ci_low", "ci_high"]
 
 
-def write_curves(
-    points: list[Point], scores: list[pd.DataFrame], comparisons: list[pd.DataFrame], metric: str, out: Path
-) -> pd.DataFrame:
-    """Write `scores.csv`, `comparisons.csv` and `curves.svg` and `.pdf`, and return the comparisons."""
+def write_curves(results: list[Result], out: Path) -> pd.DataFrame:
+    """Write the files that docs/sweeps.md lists, and return the comparisons."""
+    keys, metric = list(results[0].point), results[0].params["stats"]["metric"]
+    unit = f"{words.capital(words.metric(metric))} (%)"
 
-    def joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
-        keys = pd.DataFrame(points, dtype=object).astype(str)
-        return keys.join(pd.concat(tables, keys=keys.index).droplevel(1), how="inner").reset_index(drop=True)
+    def read(name: str) -> pd.DataFrame:
+        return joined(results, [result.table(name) for result in results])
 
-    changes = joined([table.loc[table["kind"].isin(MAIN_KINDS), SHOWN] for table in comparisons])
-    levels = joined(
-        [table[table["method"].isin([*changes["control"], *changes["method"], "best"])] for table in scores]
-    )
-    write_csv(out / "scores.csv", levels)
-    write_csv(out / "comparisons.csv", changes)
-    primary = levels[(levels["metric"] == metric) & (levels["method"] != "best")]
-    methods = list(primary["method"].unique())
-    across, *others = points[0]
-    settings = list(changes[others].drop_duplicates().itertuples(index=False)) if others else [()]
-    with canvas.style():
-        figure, axes = canvas.panels(2 * len(settings), 3.4, 2.4, across=2, gap=(0.8, 0.9))
-        for setting, left, right in zip(settings, axes[::2], axes[1::2], strict=True):
-            for panel, table, value in ((left, primary, "value"), (right, changes, "delta")):
-                _draw(panel, table[(table[others] == list(setting)).all(axis=1)], across, value, methods)
-                panel.set_title(canvas.wrap(", ".join(map("{}={}".format, others, setting)), 48))
-            left.set_ylabel(f"{words.capital(words.metric(metric))} (%)")
-            right.set_ylabel("Change against the control (points)")
-            right.axhline(0, color=canvas.GREY, linewidth=0.6)
-        handles, names = axes[0].get_legend_handles_labels()
-        canvas.legend(figure, handles, names)
-        canvas.save(figure, out / "curves")
+    changes = read("stats/comparisons").query("kind in @MAIN_KINDS")[[*keys, *SHOWN]]
+    scores, selectors, sources = read("stats/scores"), read("stats/selectors"), read("select/sources")
+    main = scores[scores["method"].isin([*changes["control"], *changes["method"], "best"])]
+    primary = scores[scores["metric"] == metric]
+    accuracy = _over_runs(sources, [*keys, "source", "member"], "accuracy")
+    quality = joined(results, [_quality(result) for result in results])
+    tables = {"scores": main, "comparisons": changes, "selectors": selectors, "members": accuracy, "quality": quality}
+    for name, table in tables.items():
+        write_csv(out / f"{name}.csv", table)
+
+    arms, members = primary[primary["method"].isin(set(main["method"]) - {"best"})], primary["method"].str[:7]
+    singles, made = primary[members == "member:"], accuracy[accuracy["source"].str.startswith("sas:")]
+    figures = {
+        "curves": [
+            _panel(arms, "Scores", unit, arms["method"].map(words.method)),
+            _panel(changes, "Change against the control", "Points", changes["method"].map(words.method), "delta"),
+        ],
+        "members": [
+            _panel(singles, "On test images", unit, singles["method"].str[7:]),
+            _panel(made, "On " + made["source"].map(words.source).astype(str), "Accuracy (%)", made["member"]),
+        ],
+        "selectors": _selectors(selectors, primary[primary["method"] == "best_member"], unit),
+        "quality": [_panel(quality, quality["figure"].str.upper(), "", quality["generator"], scale=1)],
+    }
+    for name, panels in figures.items():
+        table = pd.concat([panel for panel in panels if len(panel)] or [pd.DataFrame()])
+        if len(table) and (name == "curves" or table.groupby(["panel", "line"])["value"].nunique().max() > 1):
+            draw(table, keys, out / name)
     return changes
 
 
-def _draw(axes: Axes, table: pd.DataFrame, across: str, value: str, methods: list[str]) -> None:
-    """A line for each method, with its intervals side by side. Points are evenly spaced, since `all` is a value."""
-    ticks = list(table[across].unique())
-    for method, own in table.groupby("method", sort=False):
-        number = methods.index(str(method))
-        places = own[across].map(ticks.index) + 0.3 * (number / len(methods) - 0.5)
-        middle, low, high = 100 * own[[value, "ci_low", "ci_high"]].to_numpy(float).T
-        axes.plot(places, middle, "o-", markersize=3, color=canvas.colour(number), label=words.method(str(method)))
-        axes.vlines(places, low, high, color=canvas.colour(number), linewidth=0.8, alpha=0.6)
-    axes.set_xticks(np.arange(len(ticks)), ticks)
-    axes.set_xlabel(across)
+def _panel(
+    table: pd.DataFrame,
+    title: str | pd.Series,
+    unit: str,
+    line: str | pd.Series,
+    value: str = "value",
+    scale: int = 100,
+) -> pd.DataFrame:
+    numbers = {"value": scale * table[value], **{end: scale * table[end] for end in ENDS}}
+    return table.assign(panel=title, unit=unit, line=line, **numbers)
+
+
+def _selectors(table: pd.DataFrame, best_member: pd.DataFrame, unit: str) -> list[pd.DataFrame]:
+    """Each selector; their mean and best; and the labellings. Sources beyond the first generator are in the table."""
+    if table.empty:
+        return []
+    table = table[table["control"].isna() | (table["control"] == "ras")]
+    table = table[table["source"].isin(table["source"].unique()[:2])]
+    table = table.assign(kind=table["source"].str[:3].str.upper(), name=table["selector"].map(words.selector))
+    first = table[table["labelling"] == table["labelling"].iloc[0]]
+    each = first[~first["selector"].isin(["mean", "best", "best_on_test"])].assign(ci_low=pd.NA, ci_high=pd.NA)
+    summaries, best = first[first["selector"].isin(["mean", "best"])], table[table["selector"] == "best"]
+    panels = [
+        _panel(
+            each.astype(dict.fromkeys(ENDS, "Float64")), each["kind"] + ", each selector", unit, each["name"], "score"
+        ),
+        _panel(summaries, "Mean and best", unit, summaries["kind"] + ", " + summaries["name"], "score"),
+        _panel(best_member, "Mean and best", unit, words.method("best_member")),
+    ]
+    if table["labelling"].nunique() > 1:
+        panels.append(
+            _panel(best, "The best with each labelling", unit, best["kind"] + ", " + best["labelling"], "score")
+        )
+    return panels
+
+
+def _quality(result: Result) -> pd.DataFrame:
+    """Each generator's FID and IS, as the mean over classes."""
+    names = list(result.params["gen"]["generators"])
+    table = pd.concat([result.table(f"verify/{name}/quality").assign(generator=name) for name in names])
+    table = table.melt(["generator", "run"], ["fid", "is"], "figure").dropna().astype({"value": float})
+    by_run = table.groupby(["generator", "figure", "run"], sort=False, as_index=False).mean()
+    return _over_runs(by_run, ["generator", "figure"], "value")
+
+
+def _over_runs(table: pd.DataFrame, keys: list[str], column: str) -> pd.DataFrame:
+    """The mean as `value`, with a 95% t interval over the runs."""
+    found = table.groupby(keys, sort=False)[column].agg(["mean", "sem", "count"])
+    reach = stats.t.ppf(0.975, found["count"] - 1) * found["sem"]
+    return pd.DataFrame(
+        {"value": found["mean"], "ci_low": found["mean"] - reach, "ci_high": found["mean"] + reach}
+    ).reset_index()

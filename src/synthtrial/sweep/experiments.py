@@ -1,35 +1,36 @@
-"""Running a sweep's points through DVC's queue, and reading their results."""
+"""Running a sweep's points through DVC's queue."""
 
 import hashlib
-import io
 import json
 import subprocess
 import sys
 from pathlib import Path
 
-import dvc.api
 import pandas as pd
 from dvc.repo import Repo
 
 from synthtrial.core.errors import UserError
-from synthtrial.sweep.grid import Point
+from synthtrial.core.files import write_csv
+from synthtrial.sweep.grid import Point, label
+from synthtrial.sweep.results import Result, joined
 
 STATE = ("params.yaml", "dvc.yaml", "stages/*.py", "src/**/*.py")
+WRITTEN = ("curves", "members", "selectors", "quality", "galleries", "chosen", "chosen-comparisons", "planning")
 
 
-def run_points(points: list[Point]) -> list[str]:
-    """Run the points that have no experiment yet, and return each point's experiment."""
+def run_points(points: list[Point], jobs: int) -> list[str]:
+    """Run the points that have no experiment yet, as far as the verdict, and return each point's experiment."""
     state = _state()
-    names = [f"sweep-{hashlib.sha256(f'{state}{point}'.encode()).hexdigest()[:10]}" for point in points]
+    names = [f"sweep-{hashlib.sha256(f'{state}{sorted(point.items())}'.encode()).hexdigest()[:10]}" for point in points]
     finished, waiting = _finished(), _in_queue()
     missing = {name: point for name, point in zip(names, points, strict=True) if name not in finished}
     if stale := [name for name in missing if name in waiting]:  # left by an interruption or a failure
         _dvc("queue", "remove", *stale)
     for name, point in missing.items():
-        changes = (f"--set-param=++{key}={json.dumps(value)}" for key, value in point.items())
-        _dvc("exp", "run", "--queue", "--name", name, *changes)
+        changes = (f"~{key}" if value == "drop" else f"++{key}={_flow(value)}" for key, value in point.items())
+        _dvc("exp", "run", "--queue", "--name", name, *(f"--set-param={change}" for change in changes), "stat_test")
     if missing:
-        _dvc("exp", "run", "--run-all")
+        _dvc("exp", "run", "--run-all", "--jobs", str(jobs))
     if failed := sorted(set(missing) - _finished()):
         raise UserError(
             f"The point {missing[failed[0]]} failed; `dvc queue logs {failed[0]}` says why. "
@@ -38,10 +39,24 @@ def run_points(points: list[Point]) -> list[str]:
     return names
 
 
-def read_table(experiment: str, name: str) -> pd.DataFrame:
-    """One of the tables that `stat_test` wrote in an experiment, for the test set."""
-    content = dvc.api.read(f"data/stats/{name}.parquet", rev=experiment, mode="rb")
-    return pd.read_parquet(io.BytesIO(content)).query("role == 'test'").drop(columns="role")
+def clear(out: Path) -> None:
+    """Remove what an earlier sweep of this name wrote, since this one may not write it all again."""
+    for file in [file for file in out.glob("*") if file.stem in WRITTEN]:
+        file.unlink()
+
+
+def record(results: list[Result], fixed: Point, out: Path) -> None:
+    """`points.csv`: each point's settings and its DVC experiment."""
+    settings = {key: [label(value)] for key, value in fixed.items() if key not in results[0].point}
+    tables = [pd.DataFrame(settings | {"experiment": [result.experiment]}) for result in results]
+    write_csv(out / "points.csv", joined(results, tables))
+
+
+def _flow(value: object) -> str:
+    """As DVC's overrides write it: JSON, but with bare keys."""
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key}: {_flow(item)}' for key, item in value.items())}}}"
+    return json.dumps(value)
 
 
 def _state() -> str:

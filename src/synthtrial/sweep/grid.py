@@ -13,7 +13,7 @@ Point = dict[str, Any]
 """Dotted keys and their values."""
 
 
-def grid(axes: list[str], base: dict[str, Any]) -> list[Point]:
+def grid(axes: list[str], fixed: Point, base: dict[str, Any]) -> list[Point]:
     """Every combination of `KEY=A,B,C`, each checked against the study's parameters before any is run."""
     values: dict[str, list[Any]] = {}
     for axis in axes:
@@ -23,5 +23,9 @@ def grid(axes: list[str], base: dict[str, Any]) -> list[Point]:
             raise UserError(f"A sweep takes KEY=A,B,C, such as gen.seed_size=10,50, and '{axis}' has no values.")
     points = [dict(zip(values, chosen, strict=True)) for chosen in itertools.product(*values.values())]
     for point in points:
-        files.validate(reduce(merge, itertools.starmap(nest, point.items()), base), Params)
+        files.validate(reduce(merge, itertools.starmap(nest, (fixed | point).items()), base), Params)
     return points
+
+
+def label(value: object) -> str:
+    return (" + ".join(map(str, value)) or "none") if isinstance(value, list) else str(value)

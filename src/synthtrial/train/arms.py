@@ -3,6 +3,7 @@
 A synthetic arm is made from its control by adding images and changing nothing else.
 """
 
+import functools
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pandas as pd
 from synthtrial.core.design import Design
 from synthtrial.nets.fitting import Examples, Lesson
 from synthtrial.nets.params import Model, Recipe
+from synthtrial.train.keeping import keep
 from synthtrial.train.params import Common, Pool, RealArms, SyntheticArms
 
 
@@ -20,11 +22,15 @@ class Plan:
     name: str
     models: dict[str, Model]
     recipe: Recipe
-    lessons: list[Lesson]
-    """One a run."""
+    trials: list[list[Lesson]]
+    """For each trial, a lesson a run. A control's trials differ only in their seeds."""
     control: str | None = None
     kind: str | None = None
     in_pool: bool = False
+
+    @property
+    def lessons(self) -> list[Lesson]:
+        return self.trials[0]
 
 
 def real_plans(design: Design, images: Path, params: RealArms) -> list[Plan]:
@@ -36,7 +42,7 @@ def real_plans(design: Design, images: Path, params: RealArms) -> list[Plan]:
 
     def variant(name: str, sampling: str, lessons: list[Lesson]) -> Plan:
         recipe = params.recipe.model_copy(update={"sampling": sampling})
-        return Plan(f"{main.name}+{name}", params.models, recipe, lessons, main.name, "extra")
+        return Plan(f"{main.name}+{name}", params.models, recipe, [lessons] * params.trials, main.name, "extra")
 
     variants = {
         "class_weights": ("natural", [replace(lesson, weighted_loss=True) for lesson in main.lessons]),
@@ -49,37 +55,36 @@ def real_plans(design: Design, images: Path, params: RealArms) -> list[Plan]:
 def synthetic_plans(
     design: Design, images: Path, params: SyntheticArms, generator: str, drawn: Path, verified: pd.DataFrame
 ) -> list[Plan]:
-    def extend(control: Plan, suffix: str, kind: str, column: str, share: float | str) -> Plan:
-        tables = [verified[(verified["run"] == run) & verified[column]] for run in design.runs]
-        lessons = [
-            _with_synthetic(lesson, Examples.of(drawn, table, "subclass"), share)
-            for lesson, table in zip(control.lessons, tables, strict=True)
+    kept = functools.cache(lambda rule: keep(verified, rule, drawn, next(iter(params.models.values()))))
+
+    def extend(control: Plan, suffix: str, kind: str, uses: list[tuple[float | str, str, str]]) -> Plan:
+        trials = [
+            [
+                _with_synthetic(
+                    lesson, Examples.of(drawn, kept(rule).query(f"run == {run}"), "subclass"), share, timing
+                )
+                for run, lesson in enumerate(control.lessons)
+            ]
+            for share, timing, rule in uses
         ]
         name = control.name.replace("real", f"real+{generator}") + suffix
-        return replace(control, name=name, lessons=lessons, control=control.name, kind=kind)
+        return replace(control, name=name, trials=trials, control=control.name, kind=kind)
 
-    controls = _controls(design, images, params)
-    plans = [
-        extend(
-            control,
-            "",
-            "augmented" if control.lessons[0].augmented else "unaugmented",
-            "accepted",
-            params.synthetic_share,
-        )
-        for control in controls
+    controls, uses = _controls(design, images, params), params.uses
+    plans = [extend(one, "", "augmented" if one.lessons[0].augmented else "unaugmented", uses) for one in controls]
+    further = {
+        "unverified": [(share, timing, "unverified") for share, timing, _ in uses],
+        "synthetic_only": [(1.0, timing, rule) for _, timing, rule in uses],
+    }
+    return plans + [
+        extend(controls[0], f"+{name}", "extra", further[name]) for name in further if name in params.synthetic_arms
     ]
-    if "unverified" in params.synthetic_arms:
-        plans.append(extend(controls[0], "+unverified", "extra", "unverified", params.synthetic_share))
-    if "synthetic_only" in params.synthetic_arms:
-        plans.append(extend(controls[0], "+synthetic_only", "extra", "accepted", 1.0))
-    return plans
 
 
 def pool_plans(design: Design, images: Path, params: Pool) -> list[Plan]:
     lessons = _lessons(design, images, augmented=True)
     return [
-        Plan(f"member:{name}", {name: model}, params.recipe, lessons, in_pool=True)
+        Plan(f"member:{name}", {name: model}, params.recipe, [lessons], in_pool=True)
         for name, model in params.pool.items()
     ]
 
@@ -88,7 +93,12 @@ def _controls(design: Design, images: Path, params: Common) -> list[Plan]:
     """The real-only arms, the augmented one first."""
     base = "real+sub" if design.decomposed else "real"
     return [
-        Plan(base + "+aug" * augmented, params.models, params.recipe, _lessons(design, images, augmented))
+        Plan(
+            base + "+aug" * augmented,
+            params.models,
+            params.recipe,
+            [_lessons(design, images, augmented)] * params.trials,
+        )
         for augmented in {"both": (True, False), "with": (True,), "without": (False,)}[params.augment]
     ]
 
@@ -96,21 +106,21 @@ def _controls(design: Design, images: Path, params: Common) -> list[Plan]:
 def _lessons(design: Design, images: Path, augmented: bool) -> list[Lesson]:
     return [
         Lesson(
-            Examples.of(images, design.part(run, "train"), "subclass"),
-            Examples.of(images, design.part(run, "val"), "label"),
+            Examples.of(images, design.part(origin, "train"), "subclass"),
+            Examples.of(images, design.part(origin, "val"), "label"),
             design.parents,
             augmented,
         )
-        for run in design.runs
+        for origin in map(design.origin, design.runs)
     ]
 
 
-def _with_synthetic(lesson: Lesson, synthetic: Examples, share: float | str) -> Lesson:
+def _with_synthetic(lesson: Lesson, synthetic: Examples, share: float | str, timing: str) -> Lesson:
     if not len(synthetic.labels):  # the verifier accepted nothing, which the report says
         return lesson
     made, real = (np.bincount(part.labels, minlength=len(lesson.parents)) for part in (synthetic, lesson.real))
     shares = made / (made + real) if share == "pooled" else np.full(len(made), share)
-    return replace(lesson, synthetic=synthetic, share=shares)
+    return replace(lesson, synthetic=synthetic, share=shares, synthetic_first=timing == "first")
 
 
 def _equal_classes(examples: Examples) -> Examples:

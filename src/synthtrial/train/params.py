@@ -2,13 +2,16 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from synthtrial.core.params import Name, Section
 from synthtrial.nets.params import Model, Recipe
 
 RealArm = Literal["class_weights", "oversampling", "downsampling", "tuned_threshold"]
 SyntheticArm = Literal["synthetic_only", "unverified"]
+Share = Annotated[float, Field(gt=0, lt=1)] | Literal["pooled"]
+Timing = Literal["mixed", "first"]
+Keep = Literal["accepted", "hard", "diverse"]
 
 
 class Common(Section):
@@ -21,6 +24,7 @@ class Common(Section):
         "both", description="arms with classical augmentation, without it, or both"
     )
     recipe: Recipe = Field(Recipe(), description="how every model is trained")
+    trials: PositiveInt = Field(1, description="trainings of each arm's models; validation chooses one in each run")
 
 
 class RealArms(Common):
@@ -36,10 +40,31 @@ class RealArms(Common):
 
 
 class SyntheticArms(Common):
-    synthetic_share: Annotated[float, Field(gt=0, lt=1)] | Literal["pooled"] = Field(
+    """Each of the first three keys may be a list, with a value for each trial."""
+
+    synthetic_share: Share | list[Share] = Field(
         0.25, description="share of a batch that is synthetic; pooled is their share of each class's images"
     )
+    synthetic_timing: Timing | list[Timing] = Field(
+        "mixed", description="mixed into every batch, or first: that share of the steps, before any real image"
+    )
+    synthetic_keep: Keep | list[Keep] = Field(
+        "accepted", description="the images used: accepted, hard (least sure, yet recognised) or diverse"
+    )
     synthetic_arms: list[SyntheticArm] = Field([], description="further arms: synthetic_only, unverified")
+
+    @property
+    def uses(self) -> list[tuple[float | str, str, str]]:
+        """The share, timing and images of each trial."""
+        given = (self.synthetic_share, self.synthetic_timing, self.synthetic_keep)
+        return list(zip(*(one if isinstance(one, list) else [one] * self.trials for one in given), strict=True))
+
+    @model_validator(mode="after")
+    def _as_many_trials_as_the_control(self) -> Self:
+        for key in ("synthetic_share", "synthetic_timing", "synthetic_keep"):
+            if isinstance(values := getattr(self, key), list) and len(values) != self.trials:
+                raise ValueError(f"{key} has {len(values)} values, so set trials to that: the control gets as many")
+        return self
 
 
 class Pool(Section):

@@ -10,7 +10,7 @@ from synthtrial.compute.rows import Rows
 from synthtrial.core.arms import Arm, weights_path, write_arms
 from synthtrial.core.design import Design
 from synthtrial.core.seeds import seed_for
-from synthtrial.nets.training import Training, fit_all, predict_all
+from synthtrial.nets.training import Fitted, Training, fit_all, predict_all
 from synthtrial.train.arms import Plan
 from synthtrial.train.threshold import tuned_arm
 
@@ -19,36 +19,28 @@ def train_arms(
     design: Design, images: Path, plans: list[Plan], seed: int, out: Path, *, seed_images: int = 0, tune: bool = False
 ) -> None:
     """Write the files that `core.arms.Arm` describes. With `tune`, add the first arm again with a tuned threshold."""
+    described = {plan.name: _describe(plan, seed_images) for plan in plans}
     cells = [(plan, model, run) for plan in plans for model in plan.models for run in design.runs]
-    # The seed leaves the arm out, so an arm and its control share initial weights, batches and augmentation.
-    trainings = [
-        Training(
-            f"{plan.name}, {model}, run {run}",
-            plan.models[model],
-            plan.recipe,
-            plan.lessons[run],
-            seed_for(seed, "train", run, model),
-        )
-        for plan, model, run in cells
-    ]
-    fitted = fit_all("Classifiers", trainings)
-    # Validation images are predicted apart, so that their numbers cannot depend on which test images share a batch.
+    chosen = _best_trials(design, cells, seed)
     asked = [
         (cell, classifier, part)
-        for cell, classifier in zip(cells, fitted, strict=True)
-        for part in (design.part(cell[2], "val"), design.part(cell[2], "test", "external"))
+        for cell, (classifier, _) in zip(cells, chosen, strict=True)
+        for part in design.scored(cell[2])
     ]
     answers = predict_all("Predictions", [(classifier, Rows.of(images, part)) for _, classifier, part in asked])
     tables = [
         part[["run", "image", "role"]].assign(arm=plan.name, model=model).join(pd.DataFrame(answer).rename(columns=str))
         for ((plan, model, _), _, part), answer in zip(asked, answers, strict=True)
     ]
-    arms, curves = [_describe(plan, seed_images) for plan in plans], []
-    for (plan, model, run), classifier in zip(cells, fitted, strict=True):
-        target = weights_path(out, plan.name, model, run)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(classifier.weights, target)
-        curves.append(pd.read_parquet(classifier.curves).assign(arm=plan.name, model=model, run=run))
+    arms, curves = list(described.values()), []
+    for (plan, model, run), (classifier, curve) in zip(cells, chosen, strict=True):
+        if described[plan.name].stored_as(design, run) == run:
+            target = Fitted(weights_path(out, plan.name, model, run), None)
+            target.weights.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(classifier.weights, target.weights)
+            for number in range(1, 1 + plan.recipe.snapshots * plan.in_pool):
+                shutil.copyfile(classifier.snapshot(number).weights, target.snapshot(number).weights)
+        curves.append(curve.assign(arm=plan.name, model=model, run=run))
     if tune:
         arm, table = tuned_arm(design, arms[0], pd.concat(tables))
         arms, tables = [*arms, arm], [*tables, table]
@@ -58,9 +50,34 @@ def train_arms(
         pd.concat(curves).to_parquet(out / "curves.parquet", index=False)
 
 
+def _best_trials(design: Design, cells: list[tuple[Plan, str, int]], seed: int) -> list[tuple[Fitted, pd.DataFrame]]:
+    """For each arm, model and run, the trial with the lowest validation loss, and its curves."""
+    # The seed leaves the arm out, so an arm and its control share initial weights, batches and augmentation.
+    trainings = [
+        Training(
+            f"{plan.name}, {model}, run {run}",
+            plan.models[model],
+            plan.recipe,
+            lessons[run],
+            seed_for(seed, "train", design.origin(run), model, *([trial] if trial else [])),
+        )
+        for plan, model, run in cells
+        for trial, lessons in enumerate(plan.trials)
+    ]
+    fitted = iter(fit_all("Classifiers", trainings))
+    chosen = []
+    for plan, _, _ in cells:
+        tried = [next(fitted) for _ in plan.trials]
+        curves = [pd.read_parquet(one.curves).assign(trial=trial) for trial, one in enumerate(tried)]
+        best = np.argmin([curve.loc[curve["series"] == "validation loss", "value"].min() for curve in curves])
+        chosen.append((tried[best], curves[best]))
+    return chosen
+
+
 def _describe(plan: Plan, seed_images: int) -> Arm:
-    real = np.mean([len(lesson.real.labels) for lesson in plan.lessons])
-    synthetic = np.mean([len(lesson.synthetic.labels) if lesson.synthetic else 0 for lesson in plan.lessons])
+    lessons = [lesson for trial in plan.trials for lesson in trial]
+    real = np.mean([len(lesson.real.labels) for lesson in lessons])
+    synthetic = np.mean([len(lesson.synthetic.labels) if lesson.synthetic else 0 for lesson in lessons])
     models = {name: model.model_dump() for name, model in plan.models.items()}
-    counts = {"real": round(real), "seed": seed_images, "synthetic": round(synthetic)}
-    return Arm(plan.name, models, counts, plan.lessons[0].augmented, plan.control, plan.kind, plan.in_pool)
+    counts = {"real": round(real), "seed": seed_images, "synthetic": int(np.ceil(synthetic))}
+    return Arm(plan.name, models, counts, lessons[0].augmented, plan.control, plan.kind, plan.in_pool)

@@ -20,7 +20,7 @@ from synthtrial.verify.params import VerifyParams
 def verify(
     design: Design, images: Path, candidates: pd.DataFrame, drawn: Path, params: VerifyParams, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The candidates with the new columns confidence, accepted and unverified, and a table of acceptance.
+    """The candidates with the new columns confidence, recognised, passed, accepted and unverified, and a table.
 
     `unverified` marks the images that would be used with no verifier. The second table has a row for each run and
     subclass: wanted, examined, accepted, threshold, and the verifier's real_accuracy and synthetic_accuracy.
@@ -41,7 +41,8 @@ def verify(
         real_accuracy=("real_accuracy", "first"),
         synthetic_accuracy=("recognised", "mean"),
     )
-    return judged[[*candidates.columns, "confidence", "accepted", "unverified"]], acceptance
+    added = ["confidence", "recognised", "passed", "accepted", "unverified"]
+    return judged.assign(passed=passed)[[*candidates.columns, *added]], acceptance
 
 
 def _judge(

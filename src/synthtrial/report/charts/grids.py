@@ -35,6 +35,21 @@ def confusion(table: pd.DataFrame, methods: list[str], classes: list[str]) -> Fi
     return figure
 
 
+def matrix(shares: pd.DataFrame) -> Figure:
+    """A square table of shares, in per cent."""
+    side, names = max(1.5, 0.45 * len(shares)), [canvas.wrap(name, 26, 1) for name in shares.index]
+    figure, (axes,) = canvas.panels(1, side, side)
+    axes.pcolormesh(shares.to_numpy(), cmap="Blues", vmax=2 - shares.min().min() + 1e-3, edgecolors="white")
+    for (row, column), share in np.ndenumerate(shares.to_numpy()):
+        axes.text(column + 0.5, row + 0.5, f"{100 * share:.1f}", ha="center", va="center")
+    axes.set_xticks(np.arange(len(names)) + 0.5, names, rotation=90)
+    axes.set_yticks(np.arange(len(names)) + 0.5, names)
+    axes.set_ylim(len(names), 0)
+    axes.tick_params(length=0, labelcolor=canvas.INK)
+    axes.spines[:].set_visible(False)
+    return figure
+
+
 def pca(table: pd.DataFrame, classes: list[str]) -> Figure:
     """A panel a class, all on the same axes, over the other classes' real images in grey."""
     count = table["label"].nunique()

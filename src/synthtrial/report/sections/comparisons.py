@@ -100,9 +100,9 @@ def verdicts(study: Study, results: Results) -> Iterator[Block]:
 
 
 def _exploratory(results: Results) -> pd.DataFrame:
-    """Without the single selectors, which have a table of their own."""
+    """Without the single selectors and the ways to combine members, which have tables of their own."""
     rows = results.tables["comparisons"]
-    return rows[rows["verdict"].isna() & (rows["method"].str.count(":") < 2)]
+    return rows[rows["verdict"].isna() & (rows["method"].str.count(":") < 2) & (rows["kind"] != "combination")]
 
 
 def _pairs(rows: pd.DataFrame) -> dict[str, pd.Series]:

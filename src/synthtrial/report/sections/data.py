@@ -12,7 +12,7 @@ from synthtrial.report.blocks import Block, Chart, Group, Heading, Notes, Pictur
 from synthtrial.report.charts.flow import flow
 from synthtrial.report.study import Study
 
-_ROLES = {"train": "Training", "val": "Validation", "test": "Test", "external": "External"}
+_ROLES = {"train": "Training", "val": "Validation", "reserve": "Reserve", "test": "Test", "external": "External"}
 _LEFT_OUT = {"excluded": "excluded", "skipped": "unreadable", "outside_subset": "outside the subset"}
 _CUES = {"size": "image size", "borders": "borders", "corners": "corners"}
 _CROPS = 12

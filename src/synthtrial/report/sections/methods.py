@@ -81,6 +81,10 @@ def _data(study: Study) -> Iterator[str]:
     sizes = study.design.roles["role"].value_counts() / study.runs
     train, val, test = (words.whole(sizes.get(role, 0)) for role in ("train", "val", "test"))
     yield f"An average run had {train} training, {val} validation and {test} test images."
+    if "reserve" in sizes:
+        yield f"A reserve of {words.count(sizes['reserve'], 'further image')} served only to choose among systems."
+    if split["shared"]:
+        yield "All runs shared one split and its classifiers of real images, and differed in their seed sets."
     if "external" in sizes:
         yield f"An external set of {words.count(sizes['external'], 'image')} was scored apart."
 
@@ -142,20 +146,33 @@ def _training(study: Study) -> Iterator[str]:
         if recipe["average_views"]:
             yield "Fine-tuned augmented networks averaged their answers over mirrored or turned views of an image."
     if any(arm.images["synthetic"] for arm in study.arms):
-        share = train["synthetic_share"]
-        mixed = (
-            "were pooled with the real ones"
-            if share == "pooled"
-            else f"made up {share:.0%} of the draws of each class that had any"
-        )
-        yield f"Synthetic images {mixed}; an arm and its control shared their split, initial weights and steps."
+        given = [train[f"synthetic_{key}"] for key in ("share", "timing", "keep")]
+        trials = zip(*(one if isinstance(one, list) else [one] * train["trials"] for one in given), strict=True)
+        uses = "; or ".join(dict.fromkeys(_use(*trial) for trial in trials))
+        yield f"Synthetic images {uses}. An arm and its control shared their split, initial weights and steps."
+    if train["trials"] > 1:
+        yield f"Each arm, controls included, was trained {train['trials']} times, and validation loss chose one."
     if train["pool"]:
         yield f"The pool also held {words.listed(map(_model, train['pool'].values()))}."
-    if len(study.sources):
+    if select["leave_out"]:
+        yield f"The pool was used without {words.listed(select['leave_out'])}."
+    if select["snapshot"]:
+        yield f"The pool's members were taken after {select['snapshot'] / recipe['snapshots']:.0%} of their steps."
+    if len(study.test.tables["selectors"]):
         yield (
             f"Selectors ({', '.join(name.replace('_', ' ') for name in select['selectors'])}) learned to pick a member "
             f"for each image from the layer means of {select['encoder']['backbone']}, on real and on synthetic images."
         )
+
+
+def _use(share: float | str, timing: str, keep: str) -> str:
+    part = "as large a share as they had of the images" if share == "pooled" else f"{share:.0%}"
+    placed = f"made up {part} of the draws of each class that had any"
+    which = {
+        "hard": ", keeping the least sure ones that the verifier recognised",
+        "diverse": ", keeping the most varied",
+    }
+    return placed + ", all before the real ones" * (timing == "first") + which.get(keep, "")
 
 
 def _analysis(study: Study) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The pool, the selectors that pick among its members, and each run's best system."""
+"""The ways to combine the pool's members, and each run's best system."""
 
 from collections.abc import Iterator
 
@@ -7,14 +7,17 @@ import pandas as pd
 from synthtrial.report import words
 from synthtrial.report.blocks import Block, Chart, Table, Text
 from synthtrial.report.charts import intervals
+from synthtrial.report.sections import pool
 from synthtrial.report.study import Study
+
+_TESTS = {"p": "p", "p_t": "Paired t", "p_wilcoxon": "Wilcoxon", "p_shapiro": "Normality"}
 
 
 def blocks(study: Study) -> Iterator[Block]:
     metric, scores = study.test.verdict["metric"], study.test.tables["scores"]
     scores = scores[scores["metric"] == metric]
     scores = scores.assign(cell=words.scored(scores)).set_index("method")
-    selectors = scores[scores.index.str.match("ras:|sas:.*:")]
+    selectors = study.test.tables["selectors"]
     picking = (
         "A selector picks one member for each image. It learns whom to trust from real images (RAS) or from synthetic "
         "ones (SAS)."
@@ -25,10 +28,11 @@ def blocks(study: Study) -> Iterator[Block]:
         "system clearly beats it on that run's validation images. That choice plays no part in any verdict."
     )
     yield _chosen(study)
-    yield _members(study, scores)
-    if len(selectors):
-        yield _selectors(study, scores, selectors)
-    picks = study.picks[study.picks["method"].str.fullmatch("ras|sas:[^:]*")] if len(study.picks) else study.picks
+    yield from pool.blocks(study, scores)
+    if len(study.pool) > 1:
+        yield _combinations(study, scores)
+    yield from _selectors(selectors, metric)
+    picks = study.picks[study.picks["method"].str.fullmatch("ras|(sas|mix):[^:]*")] if len(study.picks) else study.picks
     if len(picks):
         caption = "By the selector that each run found best on validation images; the mean over runs."
         figure = intervals.stacked(100 * _shares(picks), "Share of test images, %")
@@ -46,37 +50,46 @@ def _chosen(study: Study) -> Table:
     return Table("best", "What each run chose", caption, shown, values, 2)
 
 
-def _members(study: Study, scores: pd.DataFrame) -> Table:
-    metric = words.capital(words.metric(study.test.verdict["metric"]))
-    own = scores.loc[[*(f"member:{name}" for name in study.pool), "best_member", "pool_vote"]]
-    shown, values = pd.DataFrame({f"{metric} on test": own["cell"]}), own.drop(columns="cell")
-    caption = "The best single member is the one that each run found best on validation images."
-    if len(study.sources):
-        caption += " The other columns are about the images that selectors learn from."
-        for source, rows in study.sources.groupby("source"):
-            accuracy = rows.groupby("member")["accuracy"].mean().add_prefix("member:").reindex(own.index)
-            shown[f"Right on {_images(str(source))}"] = accuracy.map(words.percent)
-            values[f"accuracy_on_{source}"] = accuracy
-    shown = shown.rename(index=words.method).rename_axis("Member").reset_index()
-    return Table("members", "The members", caption, shown, values.reset_index())
+def _combinations(study: Study, scores: pd.DataFrame) -> Table:
+    rows = study.test.tables["comparisons"].query("control == 'best_member'").set_index("method")
+    gap = rows["delta"]["oracle"]
+    values = rows[["score", "delta", "ci_low", "ci_high"]].assign(gap_closed=rows["delta"] / gap if gap > 0 else None)
+    differences = [words.difference(*row) for row in values[["delta", "ci_low", "ci_high"]].to_numpy()]
+    shown = pd.DataFrame({"Score": scores["cell"][["best_member", *values.index]]})
+    shown["Against the best member, points"] = ["", *differences]
+    shown["Gap closed"] = ["", *(words.percent(share).replace("-", "−") for share in values["gap_closed"])]
+    caption = (
+        "Every “best” is each run's own on validation images. The oracle is right whenever a member is, so no choice "
+        "of members can do better; the last column is the share of the way from the best member to it."
+    )
+    shown = shown.rename(index=words.method).reset_index(names="System")
+    return Table("combinations", "Ways to combine the members", caption, shown, values.reset_index())
 
 
-def _selectors(study: Study, scores: pd.DataFrame, selectors: pd.DataFrame) -> Table:
-    cells: dict[str, dict[str, str]] = {}
-    for name, cell in selectors["cell"].items():
-        source, *kind = str(name).rsplit(":", 2)
-        cells.setdefault(source, {})[words.selector(*kind)] = cell
-    for source, column in cells.items():
-        column["the best on validation"] = scores["cell"][source]
-    shown = pd.DataFrame(cells).rename(columns=lambda source: f"{source[:3].upper()}: trained on {_images(source)}")
-    shown["Best single member"] = scores["cell"]["best_member"]
-    caption = f"{words.capital(words.metric(study.test.verdict['metric']))} on the test images."
-    values = scores[scores.index.str.match("ras|sas:|best_member")].drop(columns="cell").reset_index()
-    return Table("selectors", "Selectors", caption, shown.rename_axis("Selector").reset_index(), values)
-
-
-def _images(source: str) -> str:
-    return f"{source.partition(':')[2] or 'real'} images"
+def _selectors(table: pd.DataFrame, metric: str) -> Iterator[Table]:
+    """For each source and its control, the selection paper's Table 3. All but the first are folded."""
+    cells = table["score"].map(lambda value: words.score(value, metric)) + table["reach_of_runs"].map(
+        lambda reach: "" if pd.isna(reach) else f" (±{100 * reach:.1f})"
+    )
+    by_name = dict(zip(table[["source", "labelling", "selector"]].itertuples(index=False), cells, strict=True))
+    caption = (
+        "After ± is the interval over runs alone, as papers give it, and the t and Wilcoxon tests too see only the "
+        "runs. The difference's interval and p allow for patients as well. None is corrected for the number of rows. "
+        "“Best on test” is picked with the test labels, so nobody could have it."
+    )
+    for number, (_, rows) in enumerate(table.dropna(subset="control").groupby(["source", "control"], sort=False)):
+        source, control = rows[["source", "control"]].iloc[0]
+        keys = list(rows[["labelling", "selector"]].itertuples(index=False))
+        shown = pd.DataFrame({"Selector": [words.selector(name, labelling) for labelling, name in keys]})
+        for side in (control, source):
+            shown[f"From {words.source(side)}"] = [by_name[side, *key] for key in keys]
+        shown["Difference, points"] = [
+            words.difference(*row) for row in rows[["delta", "delta_low", "delta_high"]].to_numpy()
+        ]
+        shown = shown.assign(**{title: [*map(words.p_value, rows[key])] for key, title in _TESTS.items()})
+        title = f"Selectors trained on {words.source(source)}, against {words.source(control)}"
+        name = f"selectors-{source}-{control}".replace(":", "-") if number else "selectors"
+        yield Table(name, title, "" if number else caption, shown, rows if number else table, folded=number > 0)
 
 
 def _shares(picks: pd.DataFrame) -> pd.DataFrame:

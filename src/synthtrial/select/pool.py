@@ -1,0 +1,68 @@
+"""The trained arms, and the pool that is made of them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from synthtrial.core.arms import Arm, read_arms, weights_path
+from synthtrial.core.design import Design
+from synthtrial.core.files import open_images
+from synthtrial.nets.params import Encoder
+from synthtrial.nets.training import Fitted, predict_all, sized
+from synthtrial.select.params import SelectParams
+from synthtrial.select.systems import Member, System, scored, scored_rows
+
+
+def load_arms(design: Design, folders: Sequence[Path], images: Path) -> list[tuple[Arm, list[System]]]:
+    """Each arm of the `train` stages, with its system in each run."""
+    columns, side = [str(label) for label in range(len(design.classes))], open_images(images).shape[1]
+    orders = [scored(design, run)["image"] for run in design.runs]
+    loaded = []
+    for folder in folders:
+        for arm in read_arms(folder):
+            table = pd.read_parquet(folder / "probabilities.parquet", filters=[("arm", "==", arm.name)])
+            systems = []
+            for run in design.runs:
+                members = []
+                for name, own in table[table["run"] == run].groupby("model", sort=False):
+                    model = arm.models.get(str(name), {})
+                    frozen = (
+                        sized(Encoder(backbone=model["backbone"], size=model["size"]), side)
+                        if model.get("frozen")
+                        else None
+                    )
+                    weights = weights_path(folder, arm.name, str(name), arm.stored_as(design, run))
+                    ordered = own.set_index("image").loc[orders[run], columns]
+                    members.append(Member(str(name), Fitted(weights, frozen), ordered.to_numpy()))
+                systems.append(System(arm.name, members))
+            loaded.append((arm, systems))
+    return loaded
+
+
+def pools_of(
+    design: Design, images: Path, arms: list[tuple[Arm, list[System]]], params: SelectParams
+) -> list[list[Member]]:
+    """Each run's members, without those that are left out, and at the snapshot that is asked for."""
+    pools = [
+        [
+            one
+            for arm, systems in arms
+            if arm.in_pool
+            for one in systems[run].members
+            if one.name not in params.leave_out
+        ]
+        for run in design.runs
+    ]
+    if not params.snapshot:
+        return pools
+    pools = [[replace(one, fitted=one.fitted.snapshot(params.snapshot)) for one in pool] for pool in pools]
+    parts = [scored_rows(design, images, run) for run in design.runs]
+    asked = [(one.fitted, rows) for pool, own in zip(pools, parts, strict=True) for one in pool for rows in own]
+    answers = iter(predict_all("The pool at its snapshot", asked))
+    return [
+        [replace(one, probabilities=np.concatenate([next(answers) for _ in own])) for one in pool]
+        for pool, own in zip(pools, parts, strict=True)
+    ]

@@ -1,0 +1,68 @@
+"""What a sweep's points say when taken together, as files and as sentences for the terminal."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from synthtrial.core.files import write_csv
+from synthtrial.report import words
+from synthtrial.stats.comparisons import Comparison, methods_in
+from synthtrial.stats.trial import Trial
+from synthtrial.sweep import choosing, planning
+from synthtrial.sweep.curves import MAIN_KINDS, SHOWN
+from synthtrial.sweep.results import Result, joined
+from synthtrial.sweep.together import together
+
+SIZES = {"split.train_cap", "split.train_share"}
+
+
+def conclude(results: list[Result], out: Path) -> Iterator[str]:
+    asked = [result.json("select/comparisons") for result in results]
+    everywhere = set.intersection(*({(each["method"], each["control"]) for each in own} for own in asked))
+    comparisons = [
+        Comparison(each["method"], each["control"], each["kind"])
+        for each in asked[0]
+        if each["kind"] in MAIN_KINDS and (each["method"], each["control"]) in everywhere
+    ]
+    if len(results) < 2 or not comparisons:
+        return
+    if not (trial := together(results, methods_in(comparisons))):
+        yield "The points test different images, so no best point is chosen."
+        return
+    yield from _choice(results, trial, comparisons, out)
+    arms = [each for each in comparisons if each.kind in ("augmented", "unaugmented")]
+    sizes = np.array([own[0]["images"]["real"] for own in asked])
+    if results[0].point.keys() <= SIZES and arms and len(set(sizes)) > 1:
+        control = arms[0].control
+        names = [each.method for each in arms if each.control == control]
+        table = planning.plan(planning.Curve(trial.in_units(), sizes), control, names)
+        write_csv(out / "planning.csv", table)
+        yield from _plan(table, sizes.max())
+
+
+def _choice(results: list[Result], trial: Trial, comparisons: list[Comparison], out: Path) -> Iterator[str]:
+    held_out = [result.table("select/held_out") for result in results]
+    if (chosen := choosing.best_points(held_out, methods_in(comparisons), trial.run_names)) is None:
+        yield "No validation image is held out at every point, so no best point is chosen. See split.reserve."
+        return
+    by_point = [chosen[chosen["point"] == point].drop(columns="point") for point in range(len(results))]
+    write_csv(out / "chosen.csv", joined(results, by_point).sort_values(["method", "run"]))
+    table = choosing.score_choice(trial, chosen, comparisons)
+    write_csv(out / "chosen-comparisons.csv", table[["score", "control_score", *SHOWN]])
+    yield "With the point that each run chose on its validation images:"
+    for row in table.fillna({"verdict": "exploratory"}).to_dict("records"):
+        change = words.difference(row["delta"], row["ci_low"], row["ci_high"])
+        yield f"  {words.method(row['method'])}: {change} points, {row['verdict']}"
+
+
+def _plan(table: pd.DataFrame, largest: int) -> Iterator[str]:
+    for question, method, images, value, low, high in table.itertuples(index=False):
+        if question == "gain":
+            yield f"From {largest:,} real images to {images:,.0f}, expect {words.difference(value, low, high)} points."
+        elif question == "worth":
+            worth = f"{value:+,.0f} ({low:+,.0f} to {high:+,.0f})"
+            yield f"With {images:,.0f} real images, {words.method(method)} is worth {worth} more."
+    if "worth" not in set(table["question"]):
+        yield "More real images did not clearly help here, so the synthetic ones cannot be valued in them."

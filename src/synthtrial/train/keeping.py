@@ -1,0 +1,40 @@
+"""Which of a generator's candidates an arm learns from."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from synthtrial.compute.rows import Rows
+from synthtrial.core.files import open_images
+from synthtrial.nets.params import Encoder
+from synthtrial.nets.training import View, features_of, sized
+
+
+def keep(verified: pd.DataFrame, rule: str, drawn: Path, encoder: Encoder) -> pd.DataFrame:
+    """The rows that a rule keeps: at most as many as are wanted, in each run and subclass.
+
+    `accepted` and `unverified` are the verifier's columns. `hard` takes the least sure of the images that it still
+    recognises, and `diverse` the most widely spread, in the encoder's features, of those that pass it.
+    """
+    if rule == "hard":
+        ranked = verified[verified["recognised"] == 1].sort_values("confidence", kind="stable")
+        return ranked[ranked.groupby(["run", "subclass"]).cumcount() < ranked["wanted"]]
+    if rule == "diverse" and verified["passed"].any():
+        parts = [part for _, part in verified[verified["passed"]].groupby(["run", "subclass"])]
+        encoder = sized(encoder, open_images(drawn).shape[1])
+        features = features_of([View(encoder, Rows.of(drawn, part)) for part in parts])
+        return pd.concat(
+            part.iloc[_spread(own[:], part["wanted"].iloc[0])] for part, own in zip(parts, features, strict=True)
+        )
+    return verified[verified["unverified" if rule == "unverified" else "accepted"]]
+
+
+def _spread(features: np.ndarray, count: int) -> list[int]:
+    """Farthest-point sampling: each next image is the one least like those that are taken."""
+    taken, nearest = [0], np.full(len(features), np.inf)
+    while len(taken) < min(count, len(features)):
+        nearest = np.minimum(nearest, np.square(features - features[taken[-1]]).sum(1))
+        nearest[taken[-1]] = -1
+        taken.append(int(nearest.argmax()))
+    return taken
