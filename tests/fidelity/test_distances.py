@@ -5,6 +5,7 @@ from scipy.special import softmax
 from scipy.stats import entropy
 from sklearn.metrics.pairwise import polynomial_kernel
 from torch_fidelity.metric_fid import fid_features_to_statistics, fid_statistics_to_metric
+from torch_fidelity.metric_kid import kid_features_to_metric
 
 from synthtrial.core.errors import UserError
 from synthtrial.fidelity.distances import fid, inception_score, kid
@@ -34,6 +35,13 @@ def test_kid_is_the_unbiased_squared_mmd(count):
     apart = ~np.eye(count, dtype=bool)
     within = polynomial_kernel(real)[apart].mean() + polynomial_kernel(synthetic)[apart].mean()
     assert kid(real, synthetic) == pytest.approx(within - 2 * polynomial_kernel(real, synthetic).mean())
+
+
+def test_kid_draws_the_subsets_of_torch_fidelity():
+    real, synthetic = two_sets(50, 12)
+    sets = map(torch.from_numpy, (synthetic, real))
+    expected = kid_features_to_metric(*sets, kid_subset_size=12, kid_subsets=5, verbose=False)
+    assert kid(real, synthetic) == pytest.approx(expected["kernel_inception_distance_mean"])
 
 
 def test_kid_takes_unequal_sets():

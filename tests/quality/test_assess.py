@@ -1,16 +1,14 @@
-import multiprocessing
-
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.ndimage import gaussian_filter
 
-from synthtrial.compute import jobs
+from synthtrial.compute import present
 from synthtrial.compute.fingerprint import fingerprint
 from synthtrial.compute.rows import Rows
 from synthtrial.core.files import read_json
 from synthtrial.nets.params import Encoder
-from synthtrial.quality.assess import Labelled, assess, measure, steps
+from synthtrial.quality.assess import Labelled, assess, assess_all, measure, steps
 from synthtrial.quality.samples import draw_samples
 
 ENCODER = Encoder(backbone="random:test_resnet", size=32)
@@ -26,18 +24,18 @@ def textures(counts, seed):
 SEEN, UNSEEN = textures([30, 30], 1), textures([30, 30], 2)
 
 
-def test_the_job_writes_its_tables_and_counts_its_steps(tmp_path, monkeypatch):
+def test_the_job_writes_its_tables_and_counts_its_steps(tmp_path):
     synthetic = textures([20, 40], 3)
     synthetic.images[:5] = SEEN.images[10:15, :, ::-1]
     sets = []
     for name, each in {"synthetic": synthetic, "seen": SEEN, "unseen": UNSEEN}.items():
         np.save(tmp_path / f"{name}.npy", each.images)
         sets.append(Labelled(Rows.whole(tmp_path / f"{name}.npy"), each.labels))
-    monkeypatch.setattr(jobs, "_done", done := multiprocessing.Value("q", 0))
-    assess(tmp_path, ENCODER, *sets)
+    with present.working_in(tmp_path):
+        assess(tmp_path, ENCODER, *sets)
+        assert present._present.steps == steps(*sets) == 1 + 60 + 120
     quality, nearest, pca = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("quality", "nearest", "pca"))
     summary = read_json(tmp_path / "summary.json")
-    assert done.value == steps(*sets) == 1 + 60 + 120
     assert quality["compared"].tolist() == quality["compared_unseen"].tolist() == [20, 30]
     assert quality["copy_rate"].tolist() == [5 / 20, 0]
     assert quality["collapse"].tolist() == [False, False]
@@ -47,6 +45,21 @@ def test_the_job_writes_its_tables_and_counts_its_steps(tmp_path, monkeypatch):
     assert (summary["copy_rate"], summary["copy_rate_unseen"], summary["tested_on"]) == (5 / 60, 0, "unseen")
     assert summary["train_synthetic_test_real"] == summary["train_real_test_synthetic"] == 1
     assert fingerprint(assess.__module__, sets) != fingerprint(assess.__module__, sets[::-1])
+
+
+def test_real_images_are_encoded_once_for_all_runs_and_generators(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("real.npy", SEEN.images)
+    real, thirds = Rows.whole(tmp_path / "real.npy"), np.arange(60) % 3
+    splits = [
+        [Labelled(real.take(part), SEEN.labels[part]) for part in (thirds != run, thirds == run)] for run in (0, 1)
+    ]
+    for made in (textures([20, 20], 3), textures([9, 25], 4)):
+        folders = assess_all(ENCODER, {f"run {run}": (made, *split) for run, split in enumerate(splits)})
+        for folder, split in zip(folders, splits, strict=True):
+            alone = measure(ENCODER, made, *split).quality
+            pd.testing.assert_frame_equal(pd.read_parquet(folder / "quality.parquet"), alone, rtol=0.02)
+    assert [len(np.load(file)) for file in tmp_path.rglob("features.npy")] == [60]
 
 
 def test_swapped_labels_show_in_both_transfers_and_far_above_the_floor():

@@ -1,29 +1,25 @@
 """FID, KID and the Inception Score, with torch-fidelity's values, for as few as two images a set."""
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch_fidelity import KEY_METRIC_FID, KEY_METRIC_ISC_MEAN, KEY_METRIC_KID_MEAN
-from torch_fidelity.metric_fid import fid_features_to_statistics, fid_statistics_to_metric
-from torch_fidelity.metric_isc import isc_features_to_metric
-from torch_fidelity.metric_kid import kid_features_to_metric
+from scipy.special import rel_entr, softmax
 
 from synthtrial.core.errors import UserError
 
 KID_SUBSET = 1000
 KID_MOST_SUBSETS = 100
+KID_SEED = 2020
+"""With torch-fidelity's default seed, the same subsets are drawn."""
 
 
 def fid(real: np.ndarray, synthetic: np.ndarray) -> float:
     """The Fréchet distance (Heusel et al. 2017). It grows as sets shrink, so compare it only at equal counts."""
     sets = _checked(real), _checked(synthetic)
-    if max(len(real), len(synthetic)) > real.shape[1]:
-        return fid_statistics_to_metric(*map(fid_features_to_statistics, sets), verbose=False)[KEY_METRIC_FID]
     # With covariances A'A and B'B, the trace of the root of their product is the sum of the singular values of AB',
-    # which is a far smaller matrix when there are fewer images than features.
+    # which is a far smaller matrix when there are fewer images than features. With more, A'A is R'R from A's QR.
     a, b = ((rows - rows.mean(0)) / (len(rows) - 1) ** 0.5 for rows in sets)
-    shift = (sets[0].mean(0) - sets[1].mean(0)).square().sum()
-    return max(0.0, float(shift + a.square().sum() + b.square().sum() - 2 * torch.linalg.svdvals(a @ b.T).sum()))
+    a, b = (np.linalg.qr(rows, mode="r") if len(rows) > rows.shape[1] else rows for rows in (a, b))
+    shift = np.square(sets[0].mean(0) - sets[1].mean(0)).sum()
+    return max(0.0, float(shift + np.square(a).sum() + np.square(b).sum() - 2 * np.linalg.svdvals(a @ b.T).sum()))
 
 
 def kid(real: np.ndarray, synthetic: np.ndarray) -> float:
@@ -31,15 +27,24 @@ def kid(real: np.ndarray, synthetic: np.ndarray) -> float:
     size = min(len(real), len(synthetic), KID_SUBSET)
     sets = _checked(synthetic), _checked(real)
     subsets = min(KID_MOST_SUBSETS, -(-max(len(real), len(synthetic)) // size))
-    return kid_features_to_metric(*sets, kid_subset_size=size, kid_subsets=subsets, verbose=False)[KEY_METRIC_KID_MEAN]
+    rng, estimates = np.random.RandomState(KID_SEED), []
+    for _ in range(subsets):
+        both = np.concatenate([rows[rng.choice(len(rows), size, replace=False)] for rows in sets])
+        kernel = both @ both.T / both.shape[1] + 1
+        kernel *= kernel * kernel
+        np.fill_diagonal(kernel, 0)
+        within = kernel[:size, :size].sum() + kernel[size:, size:].sum()
+        estimates.append(within / (size * (size - 1)) - 2 * kernel[:size, size:].mean())
+    return float(np.mean(estimates))
 
 
 def inception_score(logits: np.ndarray) -> float:
     """The Inception Score (Salimans et al. 2016) in one split, as ten would leave small sets a few images each."""
-    return isc_features_to_metric(_checked(logits), splits=1)[KEY_METRIC_ISC_MEAN]
+    chances = softmax(_checked(logits), axis=1)
+    return float(np.exp(rel_entr(chances, chances.mean(0)).sum(1).mean()))
 
 
-def _checked(rows: np.ndarray) -> Tensor:
+def _checked(rows: np.ndarray) -> np.ndarray:
     if len(rows) < 2:
         raise UserError(f"FID, KID and the Inception Score need two or more images a set, but one has {len(rows)}.")
-    return torch.tensor(np.ascontiguousarray(rows), dtype=torch.float64)
+    return np.asarray(rows, np.float64)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from synthtrial.compute.jobs import advance
+from synthtrial.compute.jobs import Job, advance, run_jobs
 from synthtrial.core.files import write_json
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.inference import load_encoder, logits_of
@@ -15,9 +15,10 @@ from synthtrial.nets.params import Encoder
 from synthtrial.quality.copies import find_copies
 from synthtrial.quality.encoded import Encoded, encode, projection, transfer
 from synthtrial.quality.figures import FIGURES, collapsed, figures
-from synthtrial.quality.samples import Labelled, draw_samples
+from synthtrial.quality.samples import Labelled, Sets, draw_samples
+from synthtrial.quality.shared import with_real_features
 
-__all__ = ["Assessment", "Labelled", "assess", "class_figures", "measure", "steps"]
+__all__ = ["Assessment", "Labelled", "assess", "assess_all", "class_figures", "measure", "steps"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,12 @@ class Assessment:
     summary: dict[str, Any]
     nearest: pd.DataFrame
     pca: pd.DataFrame
+
+
+def assess_all(encoder: Encoder, runs: dict[str, Sets]) -> list[Path]:
+    """For each named run, the folder that `assess` writes."""
+    shared = zip(runs, with_real_features(encoder, list(runs.values())), strict=True)
+    return run_jobs("Quality", [Job(name, assess, (encoder, *sets), steps=steps(*sets)) for name, sets in shared])
 
 
 def assess(out: Path, encoder: Encoder, synthetic: Labelled, seen: Labelled, unseen: Labelled) -> None:
@@ -64,7 +71,9 @@ def assess(out: Path, encoder: Encoder, synthetic: Labelled, seen: Labelled, uns
 def steps(synthetic: Labelled, seen: Labelled, unseen: Labelled) -> int:
     """How far `assess` advances the progress bar: a step an encoded image, and one for the copy search."""
     samples = draw_samples(synthetic, seen, unseen)
-    return 1 + sum(len(each.synthetic) + len(each.reference) + len(each.floor) for each in samples)
+    return 1 + sum(
+        len(each.synthetic) + (0 if seen.known else len(each.reference) + len(each.floor)) for each in samples
+    )
 
 
 def measure(

@@ -10,7 +10,6 @@ from sklearn.metrics import recall_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from synthtrial.compute.rows import Rows
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.inference import apply
 from synthtrial.quality.samples import Labelled, Sample
@@ -31,18 +30,20 @@ class Encoded:
 
 
 def encode(backbone: Backbone, sample: Sample, synthetic: Labelled, seen: Labelled, unseen: Labelled) -> Encoded:
-    def features(images: Rows | np.ndarray, positions: np.ndarray) -> np.ndarray:
+    def features(source: Labelled, positions: np.ndarray) -> np.ndarray:
         if not len(positions):
             return np.empty((0, backbone.width), np.float32)
-        return apply(backbone, images[positions], counted=True)
+        if source.known:
+            return source.known[1][np.searchsorted(source.known[0], positions)]
+        return apply(backbone, source.images[positions], counted=True)
 
     def real(positions: np.ndarray) -> np.ndarray:
         rows, new = np.empty((len(positions), backbone.width), np.float32), positions < len(unseen)
-        rows[new] = features(unseen.images, positions[new])
-        rows[~new] = features(seen.images, positions[~new] - len(unseen))
+        rows[new] = features(unseen, positions[new])
+        rows[~new] = features(seen, positions[~new] - len(unseen))
         return rows
 
-    made = features(synthetic.images, sample.synthetic)
+    made = features(synthetic, sample.synthetic)
     return Encoded(sample, made, real(sample.reference), real(sample.floor), int(sum(sample.reference < len(unseen))))
 
 

@@ -1,9 +1,6 @@
 """How close a set of features is to a real one, and how varied it is."""
 
 import numpy as np
-import torch
-from scipy.spatial.distance import cdist
-from torch_fidelity.metric_prc import calculate_precision_recall_full
 
 from synthtrial.fidelity.distances import fid, inception_score, kid
 
@@ -32,16 +29,26 @@ def collapsed(synthetic: dict[str, float], floor: dict[str, float]) -> bool | No
 
 def _neighbourhoods(real: np.ndarray, other: np.ndarray) -> dict[str, float]:
     """Precision and recall (Kynkäänniemi et al. 2019), and density and coverage (Naeem et al. 2020)."""
-    precision, recall = calculate_precision_recall_full(torch.tensor(other), torch.tensor(real), NEIGHBOURS)
-    inside = cdist(other, real) < _distance_to_neighbour(real, NEIGHBOURS)
+    count, distances = len(real), _distances(np.concatenate([real, other]))
+    across = distances[count:, :count]
+    among_real, among_other = np.sort(distances[:count, :count]), np.sort(distances[count:, count:])
+    inside = across < among_real[:, NEIGHBOURS]
     return {
-        "precision": precision,
-        "recall": recall,
+        "precision": float((across <= among_real[:, NEIGHBOURS]).any(1).mean()),
+        "recall": float((among_other[:, NEIGHBOURS] >= across.T).any(1).mean()),
         "density": float(inside.sum(1).mean() / NEIGHBOURS),
         "coverage": float(inside.any(0).mean()),
-        "diversity": float(_distance_to_neighbour(other, 1).mean()),
+        "diversity": float(among_other[:, 1].mean()),
     }
 
 
-def _distance_to_neighbour(features: np.ndarray, rank: int) -> np.ndarray:
-    return np.partition(cdist(features, features), rank, axis=1)[:, rank]
+def _distances(features: np.ndarray) -> np.ndarray:
+    """From one matrix product, in which repeated rows stand once, so that copies stay exactly as far from all else."""
+    firsts: dict[bytes, int] = {}
+    kept, place = np.unique(
+        [firsts.setdefault(row.tobytes(), n) for n, row in enumerate(features)], return_inverse=True
+    )
+    centred = features[kept] - features.mean(0)
+    products = centred @ centred.T
+    squares = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
+    return np.sqrt(squares.clip(0))[np.ix_(place, place)]

@@ -18,9 +18,15 @@ class Labelled:
     images: Rows | np.ndarray
     labels: np.ndarray
     groups: np.ndarray | None = None
+    known: tuple[np.ndarray, np.ndarray] | None = None
+    """The rising positions of the sampled images and their features, if those have been computed already."""
 
     def __len__(self) -> int:
         return len(self.labels)
+
+
+Sets = tuple[Labelled, Labelled, Labelled]
+"""One run's synthetic images, the real ones that its generator has seen, and those that it has not."""
 
 
 @dataclass(frozen=True)
