@@ -44,8 +44,8 @@ def lab(tmp_path_factory):
         return done.stdout + done.stderr
 
     write_export(home / "hospital export")
-    small = SMALL | {"train": SMALL["train"] | {"models": {"resnet18": SMALL["train"]["models"]["tuned"]}}}
-    small["train"]["pool"] = {"densenet121": "drop", "dinov2": "drop"}
+    small = SMALL | {"train": SMALL["train"] | {"models": {"vit": SMALL["train"]["models"]["tuned"] | {"size": None}}}}
+    small["train"]["pool"] = {"cnn": "drop", "dinov2": "drop"}
     changes = " ".join(f"-S '{key}={json.dumps(value)}'" for key, value in small.items())
     shell(f"python -m synthtrial init study --data 'hospital export' {changes}", where="")
     return SimpleNamespace(home=home, study=home / "study", shell=shell)
@@ -104,7 +104,10 @@ def test_a_sweep_goes_through_the_queue_and_is_not_run_twice(lab):
     assert table["stats.alpha"].tolist() == [0.01, 0.2]
     assert table["level"].iloc[0] >= 0.99 > table["level"].iloc[1]
     assert "stats.alpha" in (lab.study / "sweeps/stats.alpha/curves.svg").read_text()
-    assert "Queu" not in lab.shell("python -m synthtrial sweep stats.alpha=0.01,0.2")
+    again = lab.shell("python -m synthtrial sweep stats.alpha=0.01,0.2")
+    assert "Queu" not in again
+    assert "that each run chose on its validation images" in again
+    assert len(pd.read_csv(lab.study / "sweeps/stats.alpha/chosen.csv").query("method == 'real+aug'")) == 2
 
 
 def test_a_pushed_study_is_restored_in_a_clone_with_nothing_to_run(lab):

@@ -154,5 +154,5 @@ def test_survey_suggests_values_that_fetch_accepts(files, fetched):
     root = files("train/ill_1.png", "train/well_2.png", "test/ill_3.png", "test/well_4.png")
     found = survey("src")
     assert found.values == {"source": str(root), "label_pattern": "(well|ill)"}
-    assert (found.has_test, found.has_masks, found.side, found.channels) == (True, False, 32, 1)
+    assert (bool(found.test_images), found.has_masks, found.side, found.channels) == (True, False, 32, 1)
     assert fetched(**found.values).audit["classes"] == found.classes == {"ill": 2, "well": 2}

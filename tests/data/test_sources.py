@@ -161,6 +161,6 @@ def test_the_public_sets_are_recognised(name, classes, has_test):
         pytest.skip(f"SYNTHTRIAL_DATA does not name a folder with {name}")
     found = survey(str(path))
     assert name.startswith(found.public)
-    assert (list(found.classes.values()), found.has_test) == (classes, has_test)
+    assert (list(found.classes.values()), bool(found.test_images)) == (classes, has_test)
     if found.public == "kather":
         assert found.patients["08_EMPTY"] == 2

@@ -41,7 +41,7 @@ def test_every_study_is_valid_at_each_size_and_survives_its_file(tmp_path, name,
     study = presets.load_study(name)
     seen = SimpleNamespace(public=public, has_masks=False, values={"source": "somewhere"})
     for paper in {False, "paper" in study}:
-        chosen, file = presets.choose(study, seen, {}, paper=paper, gpu=False), tmp_path / f"{paper}.yaml"
+        chosen, file = presets.choose(study, seen, {}, paper=paper), tmp_path / f"{paper}.yaml"
         write_params(chosen, file)
         assert params.validate(params.load(file), Params) == chosen
         assert all(" # " in line for line in file.read_text().splitlines() if line.strip())
@@ -49,7 +49,7 @@ def test_every_study_is_valid_at_each_size_and_survives_its_file(tmp_path, name,
 
 def test_the_repositorys_own_parameters_are_the_phantom_study(tmp_path):
     study = presets.load_study("phantom")
-    write_params(presets.choose(study, None, {}, paper=False, gpu=False), tmp_path / "params.yaml", study["title"])
+    write_params(presets.choose(study, None, {}, paper=False), tmp_path / "params.yaml", study["title"])
     assert (ROOT / "params.yaml").read_text() == (tmp_path / "params.yaml").read_text()
 
 

@@ -29,7 +29,7 @@ class Survey:
     """Images a class."""
     patients: dict[str, int]
     """Patients a class, as far as paths and tables tell; an image without a key counts as one."""
-    has_test: bool
+    test_images: int
     has_masks: bool
     side: int
     """The median of the shorter side, in a sample."""
@@ -74,7 +74,7 @@ def survey(
         values=values,
         classes=dict(sorted(Counter(entry.label for entry in entries).items())),
         patients=dict(sorted(patients.items())),
-        has_test=any(entry.given == "test" for entry in entries),
+        test_images=sum(entry.given == "test" for entry in entries),
         has_masks=any(entry.masks for entry in entries),
         side=statistics.median_low([side for side, _ in sample] or [params.size]),
         channels=max((channels for _, channels in sample), default=3),

@@ -111,7 +111,7 @@ def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, lesson: Lesson) 
     rest = Objective(
         "training loss",
         lambda step: loss(recipe.head_steps + step),
-        _unfreeze(network, recipe.freeze if backbone and backbone.pretrained else 0),
+        unfreeze(network, recipe.freeze if backbone and backbone.pretrained else 0),
         _learning_rate(network, recipe),
         weight_decay=recipe.weight_decay,
     )
@@ -127,7 +127,7 @@ def balanced_log_loss(probabilities: np.ndarray, labels: np.ndarray) -> float:
     return float(pd.Series(losses).groupby(labels).mean().mean())
 
 
-def _unfreeze(network: Classifier, frozen_share: float) -> list[nn.Parameter]:
+def unfreeze(network: Classifier, frozen_share: float) -> list[nn.Parameter]:
     """Open all but the first layers for training. Those hold few weights but, at full resolution, most of the work."""
     network.train().requires_grad_(True)
     allowance = frozen_share * sum(weights.numel() for weights in network.parameters())

@@ -1,4 +1,4 @@
-"""Choosing a new study's parameters: defaults, then a named study or what suits the machine, then the data."""
+"""Choosing a new study's parameters: defaults, then a named study or the default recipe, then the data."""
 
 from functools import partial, reduce
 from itertools import starmap
@@ -29,15 +29,12 @@ def load_study(name: str) -> Tree:
     return merge(load_study(study["extends"]), study, drop=False) if "extends" in study else study
 
 
-def choose(study: Tree | None, seen: Survey | None, changes: Tree, *, paper: bool, gpu: bool) -> Params:
-    if paper and "paper" not in (study or {}):
+def choose(study: Tree, seen: Survey | None, changes: Tree, *, paper: bool = False) -> Params:
+    if paper and "paper" not in study:
         raise UserError("--paper needs a study that follows a paper. See docs/studies.md.")
     layers: list[Tree] = [Params().model_dump()]
-    if study is None:
-        layers.append(_for_budget(seen, gpu) if seen else {})
-    else:
-        for size in [study, *([study["paper"]] if paper else [])]:
-            layers += [size["params"], size.get("data", {}).get(seen.public if seen else None, {})]
+    for size in [study, *([study["paper"]] if paper else [])]:
+        layers += [size["params"], size.get("data", {}).get(seen.public if seen else None, {})]
     if seen:
         layers += [_for_masks(seen), {"data": seen.values}]
     return files.validate(reduce(merge, [*layers, changes]), Params)
@@ -74,20 +71,6 @@ def nest(key: str, value: object) -> Tree:
 def _for_masks(seen: Survey) -> Tree:
     """Masks say where to look, and a crop needs more pixels than the image that it is cut from would get."""
     return {"data": {"size": 512, "fit": "pad"}, "crop": {"method": "segment"}} if seen.has_masks else {}
-
-
-def _for_budget(seen: Survey, gpu: bool) -> Tree:
-    side = min(224 if gpu else 96, max(64, seen.side))
-    batch = 32 if gpu else 16
-    four_epochs = round(4 * 0.65 * sum(seen.classes.values()) / batch, -1)
-    steps = int(min(max(four_epochs, 400), 2000) if gpu else min(max(four_epochs, 120), 400))
-    gan = {"size": 128 if side >= 128 else 64, "width": 512, "steps": 4000, "batch": 32} if gpu else {}
-    return {
-        "data": {"size": side},
-        "crop": {"size": side},
-        "gen": {"generators": {"dcgan": gan}},
-        "train": {"recipe": {"steps": steps, "batch": batch}},
-    }
 
 
 def merge(base: Tree, changes: Tree, *, drop: bool = True) -> Tree:
