@@ -25,7 +25,7 @@ def main(generator: str) -> None:
     out.mkdir(parents=True, exist_ok=True)
     verified.to_parquet(out / "verified.parquet", index=False)
     acceptance.to_parquet(out / "acceptance.parquet", index=False)
-    measure(images, real, made / "images.npy", verified, settings.encoder, seed, out)
+    measure(images, real, made / "images.npy", verified, settings.encoder, out)
 
 
 if __name__ == "__main__":

@@ -4,32 +4,27 @@ from pathlib import Path
 
 import pandas as pd
 
-from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
 from synthtrial.core.files import read_json, write_json
-from synthtrial.core.seeds import seed_for
 from synthtrial.nets.params import Encoder
-from synthtrial.quality.assess import Labelled, assess, steps
+from synthtrial.quality.assess import Labelled, assess_all
 
 
-def measure(
-    images: Path, real: pd.DataFrame, drawn: Path, verified: pd.DataFrame, encoder: Encoder, seed: int, out: Path
-) -> None:
+def measure(images: Path, real: pd.DataFrame, drawn: Path, verified: pd.DataFrame, encoder: Encoder, out: Path) -> None:
     """Write the files that `quality.assess` describes, for all runs, each table with a column `run`.
 
     `summary.json` is a list by run. In `nearest.parquet`, synthetic and real are rows of the two image arrays.
     """
-    jobs, parts = [], []
+    sets, parts = {}, []
     for run, own in real.groupby("run"):
         accepted, seen = verified[(verified["run"] == run) & verified["accepted"]], own[own["seen"]]
-        sets = (
+        sets[f"run {run}"] = (
             Labelled(Rows.of(drawn, accepted), accepted["label"].to_numpy(int)),
             _real(images, seen),
             _real(images, own[~own["seen"]]),
         )
-        jobs.append(Job(f"run {run}", assess, (encoder, *sets), seed_for(seed, "quality", run), steps(*sets)))
         parts.append((run, accepted["image"].to_numpy(), seen["image"].to_numpy()))
-    folders = run_jobs("Quality", jobs)
+    folders = assess_all(encoder, sets)
     tables: dict[str, list[pd.DataFrame]] = {"quality": [], "pca": [], "nearest": []}
     for (run, synthetic_rows, real_rows), folder in zip(parts, folders, strict=True):
         found = {name: pd.read_parquet(folder / f"{name}.parquet").assign(run=run) for name in tables}
