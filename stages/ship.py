@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from synthtrial.core import params
+from synthtrial.core.design import Design
 from synthtrial.core.files import read_json
 from synthtrial.core.stage import run_stage
 from synthtrial.crop.params import CropParams
@@ -12,13 +15,14 @@ from synthtrial.model.saving import save_model
 
 
 def main() -> None:
-    out, classes = Path("models/best"), read_json(Path("data/split/classes.json"))
-    reading = params.read("crop", CropParams), params.read("data.size", int), params.read("data.fit", Fit)
-    manifest = save_model(Path("data/select/best.json"), classes, Path("data/crop"), *reading, out)
+    out, design = Path("models/best"), Design.load(Path("data/split"))
     audit, split, verdict = map(
-        read_json, map(Path, ("data/fetch/audit.json", "data/split/summary.json", "metrics/verdict.json"))
+        read_json, map(Path, ("data/fetch/audit.json", "data/split/summary.json", "data/stats/verdict.json"))
     )
-    (out / "README.md").write_text(model_card(manifest, audit, split["scheme"], verdict["best"]), encoding="utf-8")
+    reading = params.read("crop", CropParams), params.read("data.size", int), params.read("data.fit", Fit)
+    manifest = save_model(design, Path("data/select"), Path("data/crop"), *reading, verdict["positive"], out)
+    card = model_card(manifest, audit, split["scheme"], pd.read_parquet("data/stats/scores.parquet"), verdict["alpha"])
+    (out / "README.md").write_text(card, encoding="utf-8")
 
 
 if __name__ == "__main__":

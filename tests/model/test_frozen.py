@@ -1,17 +1,12 @@
-"""Models that earlier code saved. These files are never made again: a change that breaks them breaks users' models."""
-
-from pathlib import Path
-
 import pandas as pd
 import pytest
 
 from synthtrial.compute import hardware
 from synthtrial.model.loaded import Model
+from tests.model.stored import FROZEN
 
-FROZEN = Path(__file__).with_name("frozen")
 
-
-@pytest.mark.parametrize("name", ["format1"])
+@pytest.mark.parametrize("name", ["format1", "format2"])
 def test_a_stored_model_opens_and_answers_as_it_did(name, monkeypatch):
     monkeypatch.setattr(hardware, "has_bf16", lambda: False)  # the same arithmetic on every machine
     expected = pd.read_csv(FROZEN / f"{name}.csv")

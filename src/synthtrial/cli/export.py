@@ -15,14 +15,15 @@ def images(
     from synthtrial.core.errors import UserError, nearest
     from synthtrial.core.files import read_json
     from synthtrial.core.terminal import console
+    from synthtrial.model.inputs import require_empty
 
-    if directory.exists() and any(directory.iterdir()):
-        raise UserError(f"{directory} is not empty. Name a new folder, so that nothing is overwritten.")
+    require_empty(directory)
     if not Path("data/generate").is_dir():
         raise UserError("This folder has no generator. Run the command in a study, after `dvc repro` or `dvc pull`.")
 
     from synthtrial.core import params
     from synthtrial.core.design import Design
+    from synthtrial.export.drawing import Drawer
     from synthtrial.export.images import export_images
     from synthtrial.gen.registry import GENERATORS, AnyOptions
 
@@ -35,8 +36,8 @@ def images(
     if GENERATORS[options.method].hands_over:
         raise UserError(f"The images of '{name}' were made elsewhere, so no more can be drawn.")
     design = Design.load(Path("data/split"), Path("data/decompose/subclasses.parquet"))
-    made = Path("data/generate", name)
-    copies = export_images(design, Path("data/crop/images.npy"), options, made, count, study["seed"], directory)
+    drawer = Drawer.of_study(design, Path("data/crop/images.npy"), options, Path("data/generate", name))
+    copies = export_images(drawer, count, study["seed"], directory)
     console.print(f"Wrote {count:,} images a class to {directory}; {copies:,} candidates were flagged as copies.")
 
 
@@ -47,16 +48,15 @@ def onnx(
     """Write a saved model as ONNX. It takes images that are already decoded and cropped."""
     from synthtrial.core.errors import UserError
     from synthtrial.core.terminal import console
+    from synthtrial.model.manifest import read_manifest
 
+    saved = read_manifest(model)
     if file.suffix != ".onnx":
         raise UserError(f"End the name of {file} in .onnx.")
 
     from synthtrial.export.onnx import export_onnx
-    from synthtrial.model.loaded import Model
 
-    loaded = Model(model)
-    export_onnx(loaded, file)
-    saved = loaded.manifest
+    export_onnx(model, file)
     console.print(
         f"Wrote {file}. It takes crops as (count, {saved.channels}, {saved.size}, {saved.size}), from 0 to 1."
     )

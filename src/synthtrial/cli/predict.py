@@ -1,5 +1,6 @@
 """`synthtrial predict`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -9,21 +10,52 @@ import typer
 def predict(
     model: Annotated[Path, typer.Argument(help="A saved model's folder, such as models/best.")],
     images: Annotated[list[Path], typer.Argument(help="Image or DICOM files, and folders of them.")],
-    out: Annotated[Path, typer.Option(help="The CSV file to write: path, label, and p_CLASS for each class.")],
+    out: Annotated[Path, typer.Option(help="The CSV file to write: path, label, p_CLASS for each class, and more.")],
+    sensitivity: Annotated[
+        float | None, typer.Option(help="Set the threshold to find this share of the positives, such as 0.95.")
+    ] = None,
+    positive: Annotated[
+        str | None, typer.Option(help="The class that --sensitivity is about; the study's by default.")
+    ] = None,
+    explain: Annotated[Path | None, typer.Option(metavar="DIR", help="A new folder for Grad-CAM heat maps.")] = None,
 ) -> None:
     """Classify images with the model that a study saved."""
     from synthtrial.core.errors import UserError
     from synthtrial.core.files import write_csv
-    from synthtrial.core.terminal import console
-    from synthtrial.data.walk import walk
+    from synthtrial.core.terminal import console, notices
+    from synthtrial.model.inputs import listed, require_empty
+    from synthtrial.model.manifest import read_manifest
 
     if out.suffix.lower() != ".csv":
         raise UserError(f"--out is {out}, but the predictions are a CSV file. End its name in .csv.")
-    files = [file for path in images for file in (walk(path).images.values() if path.is_dir() else [path])]
-    if not files:
+    existing = next(path for path in (out, *out.absolute().parents) if path.exists())
+    if existing.is_dir() == (existing == out) or not os.access(existing, os.W_OK):
+        raise UserError(f"{out} cannot be written. Give --out another file.")
+    if explain:
+        require_empty(explain)
+    read_manifest(model)
+    for path in images:
+        if not path.exists():
+            raise UserError(f"There is no file or folder {path}.")
+        if explain and explain.resolve().is_relative_to(path.resolve()):
+            raise UserError(f"{explain} is inside {path}, where heat maps would pass for images. Name another folder.")
+    if not (files := listed(images)):
         raise UserError(f"There are no images in {', '.join(map(str, images))}.")
 
+    from synthtrial.compute import hardware
     from synthtrial.model.loaded import Model
 
-    write_csv(out, Model(model).predict(files))
-    console.print(f"Wrote {len(files):,} predictions to {out}. For research: this is not a medical device.")
+    hardware.configure(hardware.threads())
+    loaded = Model(model)
+    table = loaded.predict(files, sensitivity=sensitivity, positive=positive)
+    write_csv(out, table)
+    if explain:  # afterwards, so that the predictions are kept whatever happens here
+        write_csv(out, table.assign(heat_map=loaded.explain(files, table["label"], explain)))
+    failed = int(table["label"].isna().sum())
+    console.print(f"Wrote {len(files) - failed:,} predictions to {out}. For research: this is not a medical device.")
+    if loaded.manifest.unusual_above is None:
+        notices.print(loaded.lacks("statistics to flag unusual images with"))
+    elif unusual := table["unusual"].sum():
+        notices.print(f"Unlike the training images: {unusual:,}. See the column unusual, and distrust those answers.")
+    if failed:
+        raise UserError(f"{failed:,} of the files cannot be read. They are named above, and have no label in {out}.")

@@ -1,44 +1,46 @@
 """A saved model, ready to answer."""
 
+import contextlib
 import functools
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from safetensors.numpy import load_file
+import torch
 
-from synthtrial.compute.rows import batches
-from synthtrial.core.terminal import notices
+from synthtrial.compute import hardware
+from synthtrial.core.errors import UserError, nearest
+from synthtrial.core.terminal import notices, progress
 from synthtrial.crop.boxes import cut, square_around
-from synthtrial.data.decode import decode_file
-from synthtrial.model.manifest import SavedSystem, read_manifest
-from synthtrial.nets.backbones import Backbone
-from synthtrial.nets.classifier import Classifier
-from synthtrial.nets.inference import apply, layer_means
-from synthtrial.nets.loop import place
-from synthtrial.nets.weights import load_weights
-from synthtrial.select.selectors import fit_selector
+from synthtrial.data.depth import Unreadable
+from synthtrial.data.entries import Pixels
+from synthtrial.model.inputs import Sources, listed, name_of, require_empty, stored
+from synthtrial.model.manifest import read_arrays, read_manifest
+from synthtrial.model.operating import OperatingPoint, decide, operating_point
+from synthtrial.model.systems import Loader, features_of
+from synthtrial.model.unusual import Reference, Taps, recording
+from synthtrial.nets.inference import layer_means
 
-FILES_AT_A_TIME = 256
+BATCH = 32
+"""The pipeline's own: kernels, and so roundings, are chosen by the batch's size."""
+UNREADABLE = "Cannot be read: "
+NOTHING_FOUND = "The segmenter found nothing, so the whole image is classified."
 
 
 @dataclass(frozen=True)
-class System:
-    members: list[tuple[Classifier, Backbone | None]]
-    """Each a whole classifier, or a head and the frozen backbone that it shares."""
-    selector: tuple[Any, Backbone] | None
+class Answers:
+    """For one batch."""
 
-    def answer(self, crops: np.ndarray, features: Callable[[Backbone], np.ndarray]) -> np.ndarray:
-        opinions = np.stack(
-            [member.probabilities(features(shared) if shared else crops) for member, shared in self.members]
-        )
-        if not self.selector:
-            return opinions.mean(0)
-        selector, encoder = self.selector
-        return opinions[selector.predict(layer_means(encoder, crops)), np.arange(len(crops))]
+    by_run: np.ndarray
+    """Probabilities as (run, image, class)."""
+    answering: list[np.ndarray]
+    """For each run, whether a member takes part, as (member, image)."""
+    distance: np.ndarray
+    """From the training images, where 1 is the limit. NaN if the model has no reference."""
 
 
 class Model:
@@ -48,56 +50,148 @@ class Model:
         self.folder = Path(folder)
         self.manifest = read_manifest(self.folder)
         self.classes = self.manifest.classes
-        self._encoder = functools.cache(self._load_encoder)
-        self.systems = [self._load_system(system) for system in self.manifest.systems]
-        self._segmenter = None
-        if self.manifest.segmenter:
-            from synthtrial.crop.segmenter import Segmenter  # a slow import that most models do not need
+        with torch.random.fork_rng(devices=[]):  # building networks draws numbers, and the stream is the caller's
+            self.systems = list(map(Loader(self.folder).system, self.manifest.systems))
+            self._segmenter = None
+            if self.manifest.segmenter:
+                from synthtrial.crop.segmenter import Segmenter  # a slow import that most models do not need
 
-            self._segmenter = Segmenter.load(self.folder / self.manifest.segmenter)
+                self._segmenter = Segmenter.load(self.folder / self.manifest.segmenter)
+        self._references = [
+            (Taps(system.members[saved.member].backbone), Reference(**read_arrays(self.folder / saved.statistics)))
+            for system in self.systems
+            if (saved := system.saved.reference)
+        ]
+        self._hooks = threading.Lock()
+        self._device = contextlib.nullcontext() if hardware.device().type == "cpu" else threading.Lock()
 
-    def predict(self, files: Sequence[Path | str]) -> pd.DataFrame:
-        """A row a file, with the columns path, label, and p_CLASS for each class."""
-        parts = [self.by_run(self._read(part)).mean(0) for part in batches(np.array(files, object), FILES_AT_A_TIME)]
-        chances = pd.DataFrame(np.concatenate(parts) if parts else [], columns=self.classes)
-        return pd.DataFrame({"path": list(map(str, files)), "label": chances.idxmax(axis=1)}).join(
-            chances.add_prefix("p_")
+    def predict(self, files: Sources, *, sensitivity: float | None = None, positive: str | None = None) -> pd.DataFrame:
+        """A row an image: path, label, p_CLASS for each class, member, unusual, unusual_score and note.
+
+        An image that cannot be read has only its path and a note. `sensitivity` moves the labels' threshold to
+        that of `operating_point`.
+        """
+        images, threshold = listed(files), self.manifest.threshold
+        if sensitivity is not None:
+            point = self.operating_point(sensitivity, positive)
+            positive, threshold = point.positive, point.threshold
+            notices.print(str(point))
+        elif positive is not None:
+            raise UserError("A positive class is only used with a sensitivity. Give both, or neither.")
+        parts = list(self._in_batches(images)) or [self._rows([])]
+        table = pd.concat(parts, ignore_index=True)
+        chances = table.iloc[:, : len(self.classes)].to_numpy(float)
+        labels = chances.argmax(1)
+        if threshold is not None:
+            labels = decide(chances, self.classes.index(str(positive or self.manifest.positive)), threshold)
+        table.insert(0, "label", pd.Series(np.take(self.classes, labels)).mask(np.isnan(chances[:, 0])))
+        table.insert(0, "path", [name_of(image, position) for position, image in enumerate(images)])
+        for path, note in table.loc[table["note"] != "", ["path", "note"]].to_numpy():
+            notices.print(f"{path}: {note}", soft_wrap=True)
+        return table
+
+    def explain(self, files: Sources, labels: Iterable[str], folder: Path | str) -> list[str]:
+        """Write each image's Grad-CAM heat map for its label into a new folder. Returns the paths, "" for no map."""
+        from synthtrial.model.explain import write_heat_maps  # slow to import
+
+        images, wanted = listed(files), list(labels)
+        if len(images) != len(wanted) or not all(pd.isna(name) or name in self.classes for name in wanted):
+            raise UserError(f"Give one label for each of the {len(images):,} images, from: {', '.join(self.classes)}.")
+        require_empty(Path(folder))
+        return write_heat_maps(self, images, pd.Index(self.classes).get_indexer(pd.Index(wanted)), Path(folder))
+
+    def operating_point(self, sensitivity: float, positive: str | None = None) -> OperatingPoint:
+        """The threshold that finds this share of the positive class, set on the study's validation images."""
+        if not (saved := self.manifest.validation):
+            raise UserError(self.lacks("validation answers to set a threshold from"))
+        if (positive := positive or self.manifest.positive) is None:
+            raise UserError(f"Name the class that the sensitivity is about, with --positive: {', '.join(self.classes)}")
+        if positive not in self.classes:
+            raise UserError(f"The model has no class '{positive}'; did you mean '{nearest(positive, self.classes)}'?")
+        answers, index = read_arrays(self.folder / saved.answers), self.classes.index(positive)
+        patients = saved.patients[index], sum(saved.patients) - saved.patients[index]
+        chances, is_positive = answers["probabilities"][:, index], answers["labels"] == index
+        return operating_point(chances, is_positive, patients, positive, sensitivity)
+
+    def lacks(self, what: str) -> str:
+        return (
+            f"{self.folder} has format {self.manifest.format}, which holds no {what}. "
+            "To add that, run `synthtrial upgrade` and `dvc repro` in its study."
         )
+
+    def crops(self, files: Sources) -> np.ndarray:
+        """The images as the networks, and an exported ONNX graph, see them: uint8 (count, size, size, channels)."""
+        images = listed(files)
+        parts = [self.read(images[start : start + BATCH]) for start in range(0, len(images) or 1, BATCH)]
+        for position, note in enumerate(note for _, _, notes in parts for note in notes):
+            if note.startswith(UNREADABLE):
+                raise UserError(f"{name_of(images[position], position)}: {note}")
+        return np.concatenate([crops for crops, _, _ in parts])
+
+    def read(self, images: Sequence[Pixels]) -> tuple[np.ndarray, list[int], list[str]]:
+        """The crops of those that can be read, their positions, and a note for every image."""
+        saved, notes, pixels = self.manifest, [""] * len(images), {}
+        for position, image in enumerate(images):
+            try:
+                pixels[position] = stored(image, saved.stored_size, saved.fit, saved.channels)
+            except Unreadable as error:
+                notes[position] = f"{UNREADABLE}{error}."
+        boxes = dict.fromkeys(pixels, saved.box)
+        if self._segmenter and pixels:
+            with self._device:
+                masks = self._segmenter.find(np.stack(list(pixels.values())))
+            for position, mask in zip(pixels, masks, strict=True):
+                boxes[position], notes[position] = square_around(mask, saved.scale), "" if mask.any() else NOTHING_FOUND
+        crops = np.array([cut(pixels[position], box, saved.size) for position, box in boxes.items()], np.uint8)
+        return crops.reshape(-1, saved.size, saved.size, saved.channels), list(pixels), notes
+
+    def answer(self, crops: np.ndarray) -> Answers:
+        with self._device, torch.no_grad(), hardware.autocast(), recording() as means:
+            features = features_of(hardware.to_device(crops))
+            opinion = functools.cache(lambda member: member.answer(features).float().cpu().numpy())
+            described = functools.cache(lambda encoder: layer_means(encoder, crops))
+            chances, answering = [], []
+            for system in self.systems:
+                picks, count = None, len(system.members)
+                if selector := system.selector:
+                    with self._hooks:
+                        picks = selector.fitted.predict(described(selector.encoder))
+                chances.append(system.combine(np.stack([opinion(one) for one in system.members.values()]), picks))
+                everyone = np.ones((count, len(crops)), bool)
+                answering.append(everyone if picks is None else np.arange(count)[:, None] == picks)
+        distances = [reference.distance(taps.read(means).cpu().numpy()) for taps, reference in self._references]
+        limit = self.manifest.unusual_above
+        distance = np.mean(distances, 0) / limit if limit else np.full(len(crops), np.nan)
+        return Answers(np.stack(chances), answering, distance)
 
     def by_run(self, crops: np.ndarray) -> np.ndarray:
         """Each run's probabilities for cropped uint8 images, as (run, image, class)."""
-        features = functools.cache(lambda backbone: apply(backbone, crops))
-        return np.stack([system.answer(crops, features) for system in self.systems])
+        return np.concatenate([self.answer(crops[at : at + BATCH]).by_run for at in range(0, len(crops), BATCH)], 1)
 
-    def _read(self, files: np.ndarray) -> np.ndarray:
-        """The pixels that `fetch` and `crop` would make of these files."""
-        saved = self.manifest
-        images = np.stack([decode_file(Path(file), saved.stored_size, saved.fit, saved.channels) for file in files])
-        boxes = [saved.box] * len(images)
-        if self._segmenter:
-            masks = self._segmenter.find(images)
-            boxes = [square_around(mask, saved.scale) for mask in masks]
-            for file in files[~masks.any((1, 2))]:
-                notices.print(f"The segmenter found nothing in {file}, so the whole image is classified.")
-        return np.stack([cut(image, box, saved.size) for image, box in zip(images, boxes, strict=True)])
+    def _in_batches(self, images: list[Pixels]) -> Iterator[pd.DataFrame]:
+        """Each thread takes a batch from files to answers, so no core waits for a decoder or for another core."""
+        batches = [images[start : start + BATCH] for start in range(0, len(images), BATCH)]
+        # An accelerator takes one batch at a time, while the other threads decode.
+        workers = max(1, min(len(batches), hardware.workers() if hardware.device().type == "cpu" else 4))
+        before, each = torch.get_num_threads(), max(1, hardware.workers() * hardware.threads() // workers)
+        bar = progress()
+        bar.disable = len(batches) <= 4
+        try:
+            torch.set_num_threads(each)
+            with ThreadPoolExecutor(workers) as pool, contextlib.nullcontext() if bar.disable else bar:
+                yield from bar.track(pool.map(self._rows, batches), len(batches), description="Predicting")
+        finally:
+            torch.set_num_threads(before)
 
-    def _load_encoder(self, name: str) -> Backbone:
-        state, description = load_weights(self.folder / name)
-        backbone = Backbone(description["backbone"], description["size"], pretrained=False)
-        backbone.load_state_dict(state)
-        place(backbone)
-        return backbone.eval()
-
-    def _load_system(self, saved: SavedSystem) -> System:
-        members = [Classifier.load(self.folder / name) for name in saved.members.values()]
-        selector = None
-        if saved.selector:
-            examples = load_file(self.folder / saved.selector.examples)
-            fitted = fit_selector(
-                saved.selector.name, examples["descriptors"], examples["members"], saved.selector.seed
-            )
-            selector = fitted, self._encoder(saved.selector.encoder)
-        return System(
-            [(member, self._encoder(said["shares"]) if "shares" in said else None) for member, said in members],
-            selector,
-        )
+    def _rows(self, images: list[Pixels]) -> pd.DataFrame:
+        crops, read, notes = self.read(images)
+        chances, distance = np.full((len(images), len(self.classes)), np.nan), np.full(len(images), np.nan)
+        members = np.full(len(images), "", object)
+        if read:
+            answers = self.answer(crops)
+            chances[read], distance[read] = answers.by_run.mean(0), answers.distance
+            names = np.array([name for system in self.systems for name in system.members])
+            members[read] = [" + ".join(dict.fromkeys(names[own])) for own in np.concatenate(answers.answering).T]
+        unusual = pd.Series(distance > 1, dtype="boolean").mask(np.isnan(distance))
+        table = pd.DataFrame(chances, columns=[f"p_{name}" for name in self.classes])
+        return table.assign(member=members, unusual=unusual, unusual_score=distance, note=notes)

@@ -1,14 +1,18 @@
 """`model.json`, the description of a saved model. docs/model.md gives the format."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, StringConstraints, ValidationError
+import numpy as np
+from pydantic import BaseModel, Field, PositiveFloat, StringConstraints, ValidationError, model_validator
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
 
 from synthtrial.core.errors import UserError
 from synthtrial.core.files import read_json
 
-FORMAT = 1
+FORMAT = 2
+"""What format 1 lacks has a default here, so both open with the same code."""
 
 FileName = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*\.safetensors$")]
 """A file in the model's own folder."""
@@ -21,12 +25,36 @@ class SavedSelector(BaseModel):
     seed: int
     examples: FileName
     encoder: FileName
+    components: int | None = None
+
+
+class SavedStack(BaseModel):
+    weight: list[list[float]]
+    bias: list[float]
+
+
+class SavedReference(BaseModel):
+    """How the training images look to one member."""
+
+    member: str
+    statistics: FileName
 
 
 class SavedSystem(BaseModel):
     name: str
-    members: dict[str, FileName]
+    members: dict[str, FileName] = Field(min_length=1)
     selector: SavedSelector | None
+    stack: SavedStack | None = None
+    temperature: PositiveFloat = 1.0
+    reference: SavedReference | None = None
+
+
+class SavedValidation(BaseModel):
+    """The systems' answers on validation images, from which an operating point is set."""
+
+    answers: FileName
+    patients: list[int]
+    """For each class."""
 
 
 class Manifest(BaseModel):
@@ -39,8 +67,19 @@ class Manifest(BaseModel):
     box: tuple[float, float, float, float]
     segmenter: FileName | None
     scale: float
-    systems: list[SavedSystem]
+    positive: str | None = None
+    threshold: float | None = Field(None, ge=0, le=1)
+    """An image is positive above this probability. With None, its label is the most probable class."""
+    unusual_above: PositiveFloat | None = None
+    validation: SavedValidation | None = None
+    systems: list[SavedSystem] = Field(min_length=1)
     """One a run. The model's answer is the mean of theirs."""
+
+    @model_validator(mode="after")
+    def _positive_is_a_class(self) -> Self:
+        if (self.positive is not None or self.threshold is not None) and self.positive not in self.classes:
+            raise ValueError("positive must be one of the classes")
+        return self
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -56,3 +95,10 @@ def read_manifest(folder: Path) -> Manifest:
         return Manifest.model_validate(found)
     except (ValidationError, ValueError, KeyError, TypeError) as error:
         raise UserError(f"{path} is damaged: {error}") from None
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    try:
+        return load_file(path)
+    except SafetensorError:
+        raise UserError(f"{path} is damaged. Copy the model's folder again.") from None

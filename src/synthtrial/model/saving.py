@@ -1,14 +1,23 @@
 """Saving each run's best system, and all that it needs, in one folder."""
 
+import hashlib
 import shutil
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+from safetensors.numpy import save_file
+
+from synthtrial.compute.jobs import Job, run_jobs
+from synthtrial.compute.rows import Rows
+from synthtrial.core.design import Design
 from synthtrial.core.files import open_images, read_json, write_json
 from synthtrial.crop.cropping import fixed_box
 from synthtrial.crop.params import CropParams
 from synthtrial.data.params import Fit
-from synthtrial.model.manifest import Manifest, SavedSelector, SavedSystem
+from synthtrial.model import unusual
+from synthtrial.model.manifest import Manifest, SavedReference, SavedSelector, SavedSystem, SavedValidation
 from synthtrial.nets.classifier import Classifier
 from synthtrial.nets.inference import load_encoder
 from synthtrial.nets.params import Encoder
@@ -16,15 +25,24 @@ from synthtrial.nets.weights import load_weights, save_weights
 
 
 def save_model(
-    best: Path, classes: list[str], cropped: Path, crop: CropParams, stored_size: int, fit: Fit, out: Path
+    design: Design,
+    selected: Path,
+    cropped: Path,
+    crop: CropParams,
+    stored_size: int,
+    fit: Fit,
+    positive: str | None,
+    out: Path,
 ) -> Manifest:
-    """`best` is the file that `select` writes, and `cropped` the folder that `crop` writes."""
+    """`selected` and `cropped` are the folders that `select` and `crop` write."""
     out.mkdir(parents=True, exist_ok=True)
     segmenter = "segmenter.safetensors" if crop.method == "segment" else None
     if segmenter:
         shutil.copyfile(cropped / segmenter, out / segmenter)
+    files = _Files(crop.size, out)
+    systems = [files.system(run, system) for run, system in enumerate(read_json(selected / "best.json"))]
     manifest = Manifest(
-        classes=classes,
+        classes=design.classes,
         channels=open_images(cropped / "images.npy").shape[-1],
         stored_size=stored_size,
         fit=fit,
@@ -32,35 +50,84 @@ def save_model(
         box=fixed_box(crop),
         segmenter=segmenter,
         scale=crop.scale,
-        systems=[_save_system(run, system, crop.size, out) for run, system in enumerate(read_json(best))],
+        positive=positive,
+        threshold=0.5 if len(design.classes) == 2 else None,
+        unusual_above=_add_references(systems, design, cropped / "images.npy", files),
+        validation=_save_validation(pd.read_parquet(selected / "held_out.parquet"), design.classes, out),
+        systems=systems,
     )
     write_json(out / "model.json", manifest.model_dump())
     return manifest
 
 
-def _save_system(run: int, system: dict[str, Any], side: int, out: Path) -> SavedSystem:
-    members = {}
-    for member in system["members"]:
-        members[member["name"]] = f"run{run}-{member['name']}.safetensors"
-        state, description = load_weights(Path(member["weights"]))
-        if not Classifier.has_backbone(state):
-            description["shares"] = _save_encoder(
-                Encoder(backbone=description["backbone"], size=description["size"]), side, out
-            )
-        save_weights(out / members[member["name"]], state, description)
-    selector = None
-    if chosen := system["selector"]:
-        examples = shutil.copyfile(chosen["examples"], out / f"run{run}.selector.safetensors").name
-        encoder = _save_encoder(Encoder(**chosen["encoder"]), side, out)
-        selector = SavedSelector(name=chosen["name"], seed=chosen["seed"], examples=examples, encoder=encoder)
-    return SavedSystem(name=system["system"], members=members, selector=selector)
+class _Files:
+    """Writes weights once, however many runs use them."""
+
+    def __init__(self, side: int, out: Path) -> None:
+        self.side, self.out = side, out
+        self.by_content: dict[bytes, str] = {}
+        self.backbone_of: dict[str, Path] = {}
+        """For each head on frozen features."""
+
+    def system(self, run: int, system: dict[str, Any]) -> SavedSystem:
+        members = {
+            member["name"]: self._member(Path(member["weights"]), f"run{run}-{member['name']}.safetensors")
+            for member in system["members"]
+        }
+        selector = None
+        if chosen := system["selector"]:
+            examples = shutil.copyfile(chosen["examples"], self.out / f"run{run}.selector.safetensors").name
+            encoder = self._encoder(Encoder(**chosen["encoder"]))
+            selector = SavedSelector(**chosen | {"examples": examples, "encoder": encoder})
+        calibration = {key: system[key] for key in ("stack", "temperature")}
+        return SavedSystem(name=system["system"], members=members, selector=selector, **calibration)
+
+    def _member(self, source: Path, name: str) -> str:
+        digest = hashlib.sha256(source.read_bytes()).digest()
+        if digest not in self.by_content:
+            state, description = load_weights(source)
+            if not Classifier.has_backbone(state):
+                description["shares"] = self._encoder(
+                    Encoder(backbone=description["backbone"], size=description["size"])
+                )
+                self.backbone_of[name] = self.out / description["shares"]
+            save_weights(self.out / name, state, description)
+            self.by_content[digest] = name
+        return self.by_content[digest]
+
+    def _encoder(self, encoder: Encoder) -> str:
+        """A frozen backbone, at full precision."""
+        size = encoder.size or self.side
+        name = f"{encoder.backbone.replace(':', '-')}-{size}.safetensors"
+        if not (self.out / name).exists():
+            description = {"backbone": encoder.backbone, "size": size}
+            save_weights(self.out / name, load_encoder(encoder, self.side).state_dict(), description, halve=False)
+        return name
 
 
-def _save_encoder(encoder: Encoder, side: int, out: Path) -> str:
-    """A frozen backbone is saved once, however many heads and selectors use it, and at full precision."""
-    size = encoder.size or side
-    name = f"{encoder.backbone.replace(':', '-')}-{size}.safetensors"
-    if not (out / name).exists():
-        description = {"backbone": encoder.backbone, "size": size}
-        save_weights(out / name, load_encoder(encoder, side).state_dict(), description, halve=False)
-    return name
+def _add_references(systems: list[SavedSystem], design: Design, images: Path, files: _Files) -> float:
+    """Give each system the statistics of its training images. Returns the limit that validation images set."""
+    jobs = []
+    for run, system in enumerate(systems):
+        # A frozen member if there is one: it sees training images as it sees new ones.
+        name = max(system.members, key=lambda name: system.members[name] in files.backbone_of)
+        system.reference = SavedReference(member=name, statistics=f"run{run}.reference.safetensors")
+        training = Rows.of(images, design.part(design.origin(run), "train").head(unusual.MOST_TRAINING))
+        held_out = Rows.of(images, design.scored(run)[0].head(unusual.MOST_HELD_OUT))
+        file = system.members[name]
+        arguments = (files.out / file, files.backbone_of.get(file), training, held_out)
+        jobs.append(Job(f"run {run}", unusual.fit_reference, arguments, steps=len(training) + len(held_out)))
+    folders = run_jobs("The training images' features", jobs)
+    for run, folder in enumerate(folders):
+        shutil.copyfile(folder / "reference.safetensors", files.out / f"run{run}.reference.safetensors")
+    return unusual.limit(np.concatenate([np.load(folder / "distances.npy") for folder in folders]))
+
+
+def _save_validation(held_out: pd.DataFrame, classes: list[str], out: Path) -> SavedValidation:
+    """Only probabilities and labels, and sorted, so that no row can be traced to an image."""
+    columns = [f"p_{name}" for name in classes]
+    best = held_out[held_out["method"] == "best"].sort_values(["label", *columns])
+    arrays = {"probabilities": best[columns].to_numpy(np.float32), "labels": best["label"].to_numpy(np.int32)}
+    save_file({key: np.ascontiguousarray(array) for key, array in arrays.items()}, out / "validation.safetensors")
+    patients = [best.loc[best["label"] == label, "group"].nunique() for label in range(len(classes))]
+    return SavedValidation(answers="validation.safetensors", patients=patients)

@@ -1,0 +1,125 @@
+"""Grad-CAM heat maps (Selvaraju et al. 2017): where the members that answered found the label."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from matplotlib import colormaps
+from PIL import Image
+from pytorch_grad_cam import GradCAM
+from torch import Tensor, nn
+
+from synthtrial.compute import hardware
+from synthtrial.core.errors import UserError
+from synthtrial.core.terminal import progress
+from synthtrial.data.dump import unique_name
+from synthtrial.data.entries import Pixels
+from synthtrial.data.walk import origin_of, stem
+from synthtrial.nets.backbones import Backbone
+
+if TYPE_CHECKING:
+    from synthtrial.model.loaded import Model
+
+BATCH = 8
+LEAST_GRID = 4
+"""A network's last maps may be 2 cells wide, which locates nothing."""
+LEAST_SIDE = 256
+
+
+def write_heat_maps(model: "Model", images: list[Pixels], labels: np.ndarray, folder: Path) -> list[str]:
+    """A PNG for each image that has a label and can be read, with its crop and heat map. Returns their paths."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths, taken = [""] * len(images), set[str]()
+    with progress() as bar:
+        for start in bar.track(range(0, len(images), BATCH), description="Heat maps"):
+            crops, read, _ = model.read(images[start : start + BATCH])
+            at = start + np.array(read, int)
+            crops, rows = crops[labels[at] >= 0], at[labels[at] >= 0].tolist()
+            for row, crop, heat in zip(rows, crops, heat_maps(model, crops, labels[rows]) if rows else [], strict=True):
+                image = images[row]
+                name = str(row) if isinstance(image, np.ndarray) else stem(origin_of(image.name))[:200]
+                _picture(crop, heat).save(file := folder / f"{unique_name(name, taken)}.png")
+                paths[row] = str(file)
+    return paths
+
+
+def heat_maps(model: "Model", crops: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """(image, side, side) from 0 to 1. A member counts by its share of the answer and its belief in the label."""
+    heads: dict[Backbone, list[tuple[nn.Module, np.ndarray]]] = {}
+    for system, answering in zip(model.systems, model.answer(crops).answering, strict=True):
+        for member, share in zip(system.members.values(), answering / answering.sum(0), strict=True):
+            if share.any():
+                heads.setdefault(member.backbone, []).append((member.head, share))
+    images, total = hardware.to_device(crops), np.zeros(crops.shape[:3])
+    for backbone, own in heads.items():
+        evidence = _Evidence(backbone, own, labels)
+        layer, as_grid = _target(backbone, images[:1])
+        # Gradients start at this layer, so the frozen ones before it keep nothing for a backward pass.
+        start = layer.register_forward_hook(lambda layer, inputs, output: output.detach().requires_grad_().clone())
+        try:
+            with GradCAM(evidence, [layer], as_grid) as cam, torch.enable_grad():
+                total += cam(images, [torch.sum] * len(crops)) * evidence.belief[:, None, None]
+        finally:
+            start.remove()
+    return total / total.max((1, 2), keepdims=True).clip(1e-9)
+
+
+class _Evidence(nn.Module):
+    """The label's log odds, summed over the heads on one backbone."""
+
+    def __init__(self, backbone: Backbone, heads: list[tuple[nn.Module, np.ndarray]], labels: np.ndarray) -> None:
+        super().__init__()
+        self.backbone, self.heads, self.labels = backbone, heads, labels
+        self.belief = np.zeros(len(labels))
+
+    def forward(self, images: Tensor) -> Tensor:
+        features, odds = self.backbone(images), []
+        for head, share in self.heads:
+            logits = head(features)
+            own = torch.tensor(self.labels[:, None] == np.array(head.parents), device=logits.device)
+            odd = logits.masked_fill(~own, -torch.inf).logsumexp(1) - logits.masked_fill(own, -torch.inf).logsumexp(1)
+            odds.append(odd * torch.from_numpy(share).to(odd.dtype).to(odd.device))
+            self.belief += share * odd.detach().sigmoid().cpu().numpy()
+        return torch.stack(odds, 1)
+
+
+def _target(backbone: Backbone, image: Tensor) -> tuple[nn.Module, Callable[[Tensor], Tensor]]:
+    """The layer to look at, and what makes its output (image, channel, row, column)."""
+    shapes: list[tuple[str, nn.Module, torch.Size]] = []
+    hooks = [
+        layer.register_forward_hook(
+            lambda layer, inputs, output, name=name: shapes.append((name, layer, getattr(output, "shape", ())))
+        )
+        for name, layer in backbone.body.named_modules()
+    ]
+    with torch.no_grad():
+        backbone(image)
+    for hook in hooks:
+        hook.remove()
+    # After a transformer's last attention only the class token matters, so the patches are read just before it.
+    if tokens := [layer for name, layer, shape in shapes if len(shape) == 3 and name.endswith(("norm1", "ln_1"))]:
+        return tokens[-1], _patches
+    # Deeper names are branches inside a block.
+    grids = [(layer, shape) for name, layer, shape in shapes if len(shape) == 4 and name.count(".") <= 1]
+    grids = [(layer, shape) for layer, shape in grids if [one for _, one, _ in shapes].count(layer) == 1]
+    if not grids:
+        raise UserError(f"'{backbone.name}' has no layer with a map of the image, so it gives no heat map.")
+    layer, shape = next((grid for grid in reversed(grids) if grid[1][2] >= LEAST_GRID), grids[0])
+    return layer, (lambda maps: maps) if shape[2] == shape[3] else (lambda maps: maps.movedim(-1, 1))
+
+
+def _patches(tokens: Tensor) -> Tensor:
+    side = math.isqrt(tokens.shape[1])  # class and register tokens come first
+    return tokens[:, -side * side :].unflatten(1, (side, side)).movedim(-1, 1)
+
+
+def _picture(crop: np.ndarray, heat: np.ndarray) -> Image.Image:
+    size = (max(len(crop), LEAST_SIDE),) * 2
+    plain = Image.fromarray(crop.squeeze(-1) if crop.shape[-1] == 1 else crop).resize(size, Image.Resampling.BICUBIC)
+    heat = np.asarray(Image.fromarray(heat.astype(np.float32)).resize(size, Image.Resampling.BILINEAR))
+    grey, opacity = np.asarray(plain.convert("L"))[..., None], 0.2 + 0.45 * heat[..., None]
+    overlay = (1 - opacity) * grey + opacity * 255 * colormaps["turbo"](heat)[..., :3]
+    return Image.fromarray(np.hstack([np.asarray(plain.convert("RGB")), overlay.astype(np.uint8)]))

@@ -1,0 +1,111 @@
+"""The networks of a saved model, and how each run's system puts their opinions together."""
+
+import copy
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from synthtrial.core.errors import UserError
+from synthtrial.model.manifest import SavedSelector, SavedSystem, read_arrays
+from synthtrial.model.packing import pack
+from synthtrial.nets.augment import turn
+from synthtrial.nets.backbones import Backbone, resize
+from synthtrial.nets.classifier import Classifier
+from synthtrial.nets.loop import place
+from synthtrial.nets.weights import load_weights
+from synthtrial.select.calibration import stacked, tempered
+
+Features = Callable[[Backbone, tuple[int, ...]], Sequence[Tensor]]
+"""A backbone's features of one batch, for each of some symmetries."""
+
+
+def features_of(images: Tensor) -> Features:
+    """Each view is resized once for all backbones of its size, and a backbone runs once for all its heads."""
+    view = functools.cache(lambda symmetry, size: resize(turn(images, symmetry), size))
+    return functools.cache(lambda backbone, symmetries: [backbone(view(one, backbone.size)) for one in symmetries])
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A classifier in two parts, since frozen members share their backbone."""
+
+    backbone: Backbone
+    head: Classifier
+    symmetries: tuple[int, ...]
+
+    def answer(self, features: Features) -> Tensor:
+        return torch.stack([self.head.answer(view) for view in features(self.backbone, self.symmetries)]).mean(0)
+
+
+@dataclass(frozen=True)
+class Selector:
+    fitted: Any
+    """A scikit-learn pipeline, from the encoder's layer means to a member's position."""
+    encoder: Backbone
+
+
+@dataclass(frozen=True)
+class System:
+    saved: SavedSystem
+    members: dict[str, Member]
+    selector: Selector | None
+
+    def combine(self, opinions: np.ndarray, picks: np.ndarray | None) -> np.ndarray:
+        """Class probabilities, from opinions as (member, image, class) and the selector's picks."""
+        if picks is not None:
+            chances = opinions[picks, np.arange(len(picks))]
+        elif stack := self.saved.stack:
+            chances = stacked(opinions, np.array(stack.weight), np.array(stack.bias))
+        else:
+            chances = opinions.mean(0)
+        return tempered(chances, self.saved.temperature)
+
+
+class Loader:
+    """Reads each file of a model's folder once, however many runs use it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.member = functools.cache(self._member)
+        self._shared = functools.cache(self._frozen)
+        self._encoder = functools.cache(self._frozen)  # apart from members' backbones, since it gets hooks
+        # Copying a network is ten times as fast as drawing its initial weights again.
+        self._blank = functools.cache(lambda name, size: Backbone(name, size, pretrained=False))
+
+    def system(self, saved: SavedSystem) -> System:
+        members = {name: self.member(file) for name, file in saved.members.items()}
+        return System(saved, members, self._selector(saved.selector) if saved.selector else None)
+
+    def _member(self, file: str) -> Member:
+        state, description = load_weights(self.folder / file)
+        head = Classifier(None, state["head.weight"].shape[1], description["parents"])
+        own = {key.removeprefix("backbone."): state.pop(key) for key in list(state) if key.startswith("backbone.")}
+        head.load_state_dict(state)
+        backbone = self._backbone(file, own, description) if own else self._shared(description["shares"])
+        return Member(backbone, head.eval().requires_grad_(False), tuple(description.get("symmetries", (0,))))
+
+    def _frozen(self, file: str) -> Backbone:
+        return self._backbone(file, *load_weights(self.folder / file))
+
+    def _backbone(self, file: str, state: dict[str, Tensor], description: dict[str, Any]) -> Backbone:
+        backbone = copy.deepcopy(self._blank(description["backbone"], description["size"]))
+        try:
+            backbone.load_state_dict(state)
+        except RuntimeError:
+            raise UserError(f"{self.folder / file} does not hold the weights of '{backbone.name}'.") from None
+        place(backbone)
+        pack(backbone)
+        return backbone.eval().requires_grad_(False)
+
+    def _selector(self, saved: SavedSelector) -> Selector:
+        from synthtrial.select.selectors import fit_selector  # a slow import that most models do not need
+
+        examples = read_arrays(self.folder / saved.examples)
+        fitted = fit_selector(saved.name, examples["descriptors"], examples["members"], saved.seed, saved.components)
+        return Selector(fitted, self._encoder(saved.encoder))

@@ -1,0 +1,111 @@
+"""How far an image lies from the training images: a Mahalanobis distance of channel means, from early to late layers.
+
+A fine-tuned network's last features alone will not do. It has learned to drop all that does not separate the classes.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from safetensors.numpy import save_file
+from torch import Tensor, nn
+
+from synthtrial.compute.rows import Rows
+from synthtrial.model.systems import Loader, features_of
+from synthtrial.nets.backbones import Backbone
+from synthtrial.nets.inference import apply
+
+LAYERS = 5
+MOST_TRAINING = 400
+MOST_HELD_OUT = 200
+MOST_AXES = 64
+FALSE_ALARMS = 0.02
+"""The share of held-out images that one run's reference flags."""
+_TINY = 1e-6
+
+Means = dict[nn.Module, Tensor]
+_means: ContextVar[Means | None] = ContextVar("means", default=None)
+
+
+class Taps:
+    """Reads layers while a member answers, so it needs no pass of its own. Threads may share the backbone."""
+
+    def __init__(self, backbone: Backbone) -> None:
+        stack: list[nn.Module] = [layer for layer in backbone.modules() if isinstance(layer, nn.Conv2d)]
+        if len(stack) < LAYERS:
+            stack += [layer for layer in backbone.modules() if isinstance(layer, nn.LayerNorm)]
+        self.layers = [stack[at] for at in np.unique(np.linspace(0, len(stack) - 1, LAYERS).round().astype(int))]
+        for layer in self.layers:
+            layer.register_forward_hook(_record)
+
+    def read(self, means: Means) -> Tensor:
+        return torch.cat([means[layer] for layer in self.layers if layer in means], 1)
+
+
+@contextmanager
+def recording() -> Iterator[Means]:
+    """The channel means of each tapped layer, for the first view that this thread sends through it."""
+    token = _means.set(means := {})
+    try:
+        yield means
+    finally:
+        _means.reset(token)
+
+
+def _record(layer: nn.Module, inputs: object, output: Tensor) -> None:
+    if (means := _means.get()) is not None and layer not in means:
+        maps = output.movedim(1, -1) if isinstance(layer, nn.Conv2d) else output
+        means[layer] = maps.reshape(maps.shape[0], -1, maps.shape[-1]).mean(1, dtype=torch.float32)
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A Gaussian on standardised descriptors: its main axes, and one spread for all other directions."""
+
+    mean: np.ndarray
+    scale: np.ndarray
+    axes: np.ndarray
+    spreads: np.ndarray
+    """Along each axis and, last, across them."""
+
+    @classmethod
+    def fit(cls, training: np.ndarray, held_out: np.ndarray) -> Self:
+        """`held_out` only sets the unit: its median distance is 1."""
+        mean, scale, (size, width) = training.mean(0), training.std(0) + _TINY, training.shape
+        _, lengths, axes = np.linalg.svd((training - mean) / scale, full_matrices=False)
+        count = min(MOST_AXES, size // 4, width // 2)
+        variances = np.append(lengths[:count] ** 2, (lengths[count:] ** 2).sum() / (width - count)) / size
+        rough = cls(mean, scale, np.ascontiguousarray(axes[:count]), np.sqrt(variances) + _TINY)
+        return replace(rough, spreads=rough.spreads * (np.median(rough.distance(held_out)) + _TINY))
+
+    def distance(self, descriptors: np.ndarray) -> np.ndarray:
+        standard = (descriptors - self.mean) / self.scale
+        along = standard @ self.axes.T
+        across = np.linalg.norm(standard - along @ self.axes, axis=1)
+        return np.linalg.norm(np.column_stack([along, across]) / self.spreads, axis=1)
+
+
+def limit(distances: np.ndarray) -> float:
+    """The distance above which an image is flagged, from those of held-out images."""
+    return max(round(float(np.quantile(distances, 1 - FALSE_ALARMS, method="higher")), 4), 1.0)
+
+
+def fit_reference(out: Path, weights: Path, shared: Path | None, training: Rows, held_out: Rows) -> None:
+    """A job: `reference.safetensors` and the held-out `distances.npy`. `shared` is a head's backbone, to be hashed."""
+    member = Loader(weights.parent).member(weights.name)
+    taps = Taps(member.backbone)
+
+    def describe(images: Tensor) -> Tensor:
+        with recording() as means:
+            features_of(images)(member.backbone, member.symmetries[:1])
+        return taps.read(means)
+
+    descriptors = [apply(describe, rows, counted=True) for rows in (training, held_out)]
+    reference = Reference.fit(*descriptors)
+    save_file(vars(reference), out / "reference.safetensors")
+    np.save(out / "distances.npy", reference.distance(descriptors[1]))

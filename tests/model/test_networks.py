@@ -1,0 +1,48 @@
+"""What must hold for any backbone: packed weights change no number, and heat maps find what decides."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+
+from synthtrial.compute import hardware
+from synthtrial.model.explain import heat_maps
+from synthtrial.model.packing import pack
+from synthtrial.model.systems import Member
+from synthtrial.nets.backbones import Backbone
+from synthtrial.nets.classifier import Classifier
+from synthtrial.nets.inference import apply
+from synthtrial.nets.loop import place
+
+
+def network(name):
+    torch.manual_seed(0)
+    place(backbone := Backbone(f"random:{name}", 64))
+    return backbone.eval().requires_grad_(False)
+
+
+@pytest.mark.parametrize("name", ["test_resnet", "test_efficientnet", "test_convnext", "test_vit"])
+def test_packed_weights_give_the_pipelines_features(name):
+    backbone, images = network(name), np.random.default_rng(0).integers(0, 256, (32, 64, 64, 3), np.uint8)
+    expected = apply(backbone, images)
+    pack(backbone)
+    assert np.abs(apply(backbone, images) - expected).max() <= 0.01 * np.abs(expected).max()
+
+
+@pytest.mark.parametrize("name", ["test_resnet", "test_convnext", "test_vit"])
+def test_a_heat_map_lies_on_the_spot_that_decides(name):
+    backbone, crops = network(name), np.full((5, 64, 64, 1), 120, np.uint8)
+    corners = [(0, 0), (0, 48), (48, 0), (48, 48)]
+    for crop, (top, left) in zip(crops, corners, strict=False):
+        crop[top : top + 16, left : left + 16] = 255
+    features, head = backbone(hardware.to_device(crops)), Classifier(None, backbone.width, [0, 1]).requires_grad_(False)
+    direction = features[:4].mean(0) - features[4]
+    head.head.weight[1] = direction / direction.square().sum()
+    head.head.bias[1] = -head.head.weight[1] @ features[4]
+    model = SimpleNamespace(
+        systems=[SimpleNamespace(members={"one": Member(backbone, head, (0,))})],
+        answer=lambda crops: SimpleNamespace(answering=[np.ones((1, len(crops)), bool)]),
+    )
+    maps = heat_maps(model, crops[:4], np.ones(4, int))
+    assert maps.reshape(4, 2, 32, 2, 32).mean((2, 4)).reshape(4, 4).argmax(1).tolist() == [0, 1, 2, 3]
