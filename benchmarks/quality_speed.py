@@ -1,21 +1,24 @@
-"""Our figures against one `torch_fidelity.calculate_metrics` call for each comparison: the same values, and the time.
+"""A study's quality figures, against one `torch_fidelity.calculate_metrics` call for each comparison.
 
-python benchmarks/quality_speed.py [--encoder NAME] [--size 96] [--count 100] [--classes 2]
+The rival gets its encoder loaded, keeps each reference in its own cache, and works out each floor only once.
+synthtrial's side is its whole job, so it also searches for copies and fits the linear classifiers.
 """
 
-import argparse
-import time
+import tempfile
 
 import numpy as np
+import pandas as pd
 import torch
 import torch_fidelity
 
+from benchmarks.measuring import measure
+from benchmarks.plain import Pictures
+from benchmarks.training import fetch, stored
 from synthtrial.compute import hardware
 from synthtrial.data.phantom import draw
 from synthtrial.nets.inference import apply, load_encoder, logits_of
 from synthtrial.nets.params import Encoder
-from synthtrial.quality.assess import class_figures
-from synthtrial.quality.encoded import encode
+from synthtrial.quality.assess import assess_all
 from synthtrial.quality.samples import Labelled, draw_samples
 
 KEYS = {
@@ -25,17 +28,7 @@ KEYS = {
     "precision": torch_fidelity.KEY_METRIC_PRECISION,
     "recall": torch_fidelity.KEY_METRIC_RECALL,
 }
-
-
-class Pictures(torch.utils.data.Dataset):
-    def __init__(self, images):
-        self.images = torch.tensor(images).permute(0, 3, 1, 2)
-
-    def __len__(self):
-        return len(self.images)
-
-    def __getitem__(self, position):
-        return self.images[position]
+ENCODERS = ["inception_v3.tv_in1k", "resnet18.a1_in1k"]
 
 
 def plug_in(backbone, *, plain=False):
@@ -58,8 +51,8 @@ def plug_in(backbone, *, plain=False):
             return False
 
         def forward(self, images):
-            stored = images.permute(0, 2, 3, 1).contiguous().numpy()
-            pooled = backbone(hardware.to_device(stored)).cpu().numpy() if plain else apply(backbone, stored)
+            rows = images.permute(0, 2, 3, 1).contiguous().numpy()
+            pooled = backbone(hardware.to_device(rows)).cpu().numpy() if plain else apply(backbone, rows)
             layers = {"pooled": pooled, "logits": logits_of(backbone, pooled)}
             return tuple(torch.from_numpy(layers[name]).double() for name in self.features_list)
 
@@ -68,69 +61,71 @@ def plug_in(backbone, *, plain=False):
     return name
 
 
-def ours(backbone, synthetic, seen, unseen, count):
-    samples = draw_samples(synthetic, seen, unseen, count)
-    return [class_figures(backbone, encode(backbone, sample, synthetic, seen, unseen)) for sample in samples]
+def compare(extractor, images, reference, cache):
+    """One split and one subset, as ours: the default of 100 KID subsets would only repeat one value."""
+    found = torch_fidelity.calculate_metrics(
+        input1=Pictures(images, None, [torch.nn.Identity()]),
+        input2=Pictures(reference, None, [torch.nn.Identity()]),
+        feature_extractor=extractor,
+        **dict.fromkeys(["fid", "kid", "isc", "prc", "save_cpu_ram"], True),
+        **dict.fromkeys(["cuda", "verbose"], False),
+        cache_root=cache,
+        input2_cache_name="reference",
+        isc_splits=1,
+        kid_subsets=1,
+        kid_subset_size=len(images),
+    )
+    return {name: found[key] for name, key in KEYS.items()}
 
 
-def theirs(extractor, synthetic, seen, unseen, count):
-    """Splits and subsets are set to ours: its default of 100 KID subsets would only repeat one value."""
-    real, rows = np.concatenate([unseen.images, seen.images]), []
-    for sample in draw_samples(synthetic, seen, unseen, count):
-        rows.append({})
-        for suffix, images in (("", synthetic.images[sample.synthetic]), ("_floor", real[sample.floor])):
-            found = torch_fidelity.calculate_metrics(
-                input1=Pictures(images),
-                input2=Pictures(real[sample.reference]),
-                feature_extractor=extractor,
-                **dict.fromkeys(["fid", "kid", "isc", "prc", "save_cpu_ram"], True),
-                **dict.fromkeys(["cuda", "cache", "verbose"], False),
-                isc_splits=1,
-                kid_subsets=1,
-                kid_subset_size=count,
-            )
-            rows[-1] |= {name + suffix: found[key] for name, key in KEYS.items()}
-    return rows
+def ours(encoder, generators):
+    folders = [folder for runs in generators for folder in assess_all(encoder, runs)]
+    return pd.concat([pd.read_parquet(folder / "quality.parquet") for folder in folders], ignore_index=True)
 
 
-def three_sets(count, classes, side):
-    labels = np.arange(count * classes) % classes
-    return [Labelled(draw(-(-len(labels) // 2), side, seed).images[: len(labels)], labels) for seed in range(3)]
+def theirs(extractor, generators):
+    rows, floors = [], {}
+    with tempfile.TemporaryDirectory() as cache:
+        for run, (synthetic, seen, unseen) in (item for runs in generators for item in runs.items()):
+            real = np.concatenate([unseen.images[:], seen.images[:]])
+            for sample in draw_samples(synthetic, seen, unseen):
+                key, first = f"{cache}/{run}-{sample.label}", slice(sample.count)
+                against = real[sample.reference[first]], key
+                if key not in floors:
+                    floors[key] = compare(extractor, real[sample.floor[first]], *against)
+                found = compare(extractor, synthetic.images[sample.synthetic[first]], *against)
+                rows.append(found | {f"{name}_floor": value for name, value in floors[key].items()})
+    return pd.DataFrame(rows)
 
 
-def timed(function, *arguments):
-    start = time.process_time()
-    return function(*arguments), time.process_time() - start
+def sets_of(generators, runs, count, side):
+    """For each generator, each run's sets: two classes with `count` images a side, from folds of one real set."""
+    real = stored("real", draw(5 * count // 2, side, 0).images)
+    labels, folds = np.arange(len(real)) % 2, np.arange(len(real)) // 2 % 5
+
+    def sets(generator, run):
+        made = draw(count, side, 1 + generator * runs + run).images
+        parts = (folds != run) & (folds != (run + 1) % 5), folds == (run + 1) % 5
+        synthetic = Labelled(stored(f"made-{generator}-{run}", made), labels[: len(made)])
+        return synthetic, *(Labelled(real.take(part), labels[part]) for part in parts)
+
+    return [{f"run {run}": sets(generator, run) for run in range(runs)} for generator in range(generators)]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--encoder", default="inception_v3.tv_in1k")
-    parser.add_argument("--size", type=int, default=96)
-    parser.add_argument("--count", type=int, default=100, help="images a side in each comparison")
-    parser.add_argument("--classes", type=int, default=2)
-    options = parser.parse_args()
-    hardware.configure(1)
-    sets = three_sets(options.count, options.classes, options.size)
-    backbone = load_encoder(Encoder(backbone=options.encoder), options.size)
-    apply(backbone, sets[0].images[:32])  # the first batch compiles kernels, which neither side should pay for
-    found, seconds = timed(ours, backbone, *sets, options.count)
-    print(f"synthtrial: {seconds:.2f} s")
-    for plain, title in ((False, "in our precision"), (True, "in float32")):
-        expected, slower = timed(theirs, plug_in(backbone, plain=plain), *sets, options.count)
-        gaps = {
-            name: max(
-                abs(a[key] - b[key])
-                for a, b in zip(found, expected, strict=True)
-                for key in b
-                if name in key.split("_")
-            )
-            for name in KEYS
-        }
-        print(f"torch-fidelity {title}: {slower:.2f} s, {slower / seconds:.1f} times as long")
-        print("  largest differences:", ", ".join(f"{name} {gap:.1g}" for name, gap in gaps.items()))
-    print("  first class:", ", ".join(f"{name} {found[0][name]:.3g}" for name in KEYS))
+def quality(sheet, large):
+    generators = sets_of(3, 5, 120, 128) if large else sets_of(1, 5, 60, 96)
+    side = generators[0]["run 0"][0].images.shape[1]
+    one_run = [{"run 0": generators[0]["run 0"]}]
 
+    def rival(encoder, generators, plain):
+        return theirs(plug_in(load_encoder(encoder, side), plain=plain), generators)
 
-if __name__ == "__main__":
-    main()
+    for encoder in (Encoder(backbone=name) for name in ENCODERS):
+        fetch(encoder.backbone)
+        found, slower = measure(ours, encoder, generators), measure(rival, encoder, generators, True)
+        alike = measure(rival, encoder, one_run, False).value
+        gap = np.abs(found.value.loc[alike.index, alike.columns] - alike) / np.maximum(np.abs(alike), 1)
+        for way, each in {"torch-fidelity, float32": slower, "synthtrial": found}.items():
+            sheet.row(f"{encoder.backbone}, {way}", each, slower, f"mean FID {each.value['fid'].mean():.2f}")
+        sheet.at_least(f"{encoder.backbone}, times as fast", slower.seconds / found.seconds, 10)
+        sheet.at_most(f"{encoder.backbone}, largest difference at the same precision", gap.max(axis=None), 1e-3)

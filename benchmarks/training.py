@@ -1,127 +1,132 @@
-"""Training classifiers with synthtrial's loop and with plain PyTorch, in one run. Needs no DVC.
+"""Training classifiers and generators on drawn optic discs, with synthtrial and with plain PyTorch.
 
-    python benchmarks/training.py [--backbone NAME]... [--side 128] [--steps 40] [--batch 32]
-
-Both sides fine-tune the same pretrained network twice (a study always has several jobs) on drawn optic discs, with
-the same steps, batch, optimiser, schedule and kinds of augmentation, and may use every core. Times include loading
-the weights and scoring the validation images.
+Each side trains two networks, as a study always has several jobs, and may use every core.
 """
 
-import os
-import tempfile
-import time
+import shutil
 from pathlib import Path
-from typing import Annotated
+from statistics import geometric_mean
 
 import numpy as np
-import timm
 import torch
-import typer
-from rich.table import Table
 from sklearn.metrics import roc_auc_score
-from torch.utils.data import DataLoader, Dataset, WeightedRandomSampler
-from torchvision.transforms import v2
 
-from synthtrial.compute import hardware
+from benchmarks import plain
+from benchmarks.measuring import measure
+from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
-from synthtrial.core.terminal import console
 from synthtrial.crop.boxes import cut, square_around
 from synthtrial.data.phantom import draw
+from synthtrial.fidelity.distances import fid
+from synthtrial.gen import checkpoints, fitting
+from synthtrial.gen.base import SeedSet
+from synthtrial.gen.registry import GENERATORS
 from synthtrial.nets.fitting import Examples, Lesson
-from synthtrial.nets.params import Model, Recipe
+from synthtrial.nets.inference import apply, load_encoder
+from synthtrial.nets.params import Encoder, Model, Recipe
 from synthtrial.nets.training import Training, fit_all, predict_all
 
 JOBS = 2
+BACKBONES = ["resnet18.a1_in1k", "resnet50.a1_in1k", "densenet121.tv_in1k"]
+DRAWN = 64
 
 
-def discs(patients: int, side: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def discs(patients, side, seed):
     drawing = draw(patients, 192, seed)
     pairs = zip(drawing.images, drawing.masks, strict=True)
     crops = np.stack([cut(image, square_around(mask[..., 0], 1.6), side) for image, mask in pairs])
     return crops, (np.array(drawing.labels) == "large_cup").astype(int)
 
 
-class Pictures(Dataset):
-    def __init__(self, images: np.ndarray, labels: np.ndarray, transform: v2.Transform) -> None:
-        self.images, self.labels, self.transform = images, labels, transform
-
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    def __getitem__(self, index: int) -> tuple[torch.Tensor, int]:
-        return self.transform(torch.from_numpy(self.images[index]).permute(2, 0, 1)), self.labels[index]
+def stored(name, images):
+    np.save(f"{name}.npy", images)
+    return Rows.whole(Path(f"{name}.npy"))
 
 
-def plain(backbone: str, recipe: Recipe, train: tuple, val: tuple, seed: int) -> np.ndarray:
-    """As a competent user would write it: float32, a DataLoader with workers, and torchvision's transforms."""
-    torch.manual_seed(seed)
-    device = hardware.device()
-    model = timm.create_model(backbone, pretrained=True, num_classes=2).to(device)
-    finish = [
-        v2.ToDtype(torch.float32, scale=True),
-        v2.Normalize(model.pretrained_cfg["mean"], model.pretrained_cfg["std"]),
-    ]
-    vary = [v2.RandomAffine(12, (0.06, 0.06), (0.93, 1.33)), v2.RandomHorizontalFlip(), v2.ColorJitter(0.2, 0.35, 0.1)]
-    sampler = WeightedRandomSampler(1 / np.bincount(train[1])[train[1]], recipe.steps * recipe.batch)
-    workers = min(8, (os.cpu_count() or 2) // 2)
-    loader = DataLoader(Pictures(*train, v2.Compose(vary + finish)), recipe.batch, sampler=sampler, num_workers=workers)
-    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=recipe.weight_decay)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-3, total_steps=recipe.steps, pct_start=0.15)
-    for images, labels in loader:
-        loss = torch.nn.functional.cross_entropy(model(images.to(device)), labels.to(device), label_smoothing=0.1)
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        schedule.step()
-    model.eval()
-    with torch.no_grad():
-        parts = [
-            model(images.to(device)).softmax(1) for images, _ in DataLoader(Pictures(*val, v2.Compose(finish)), 32)
-        ]
-    return torch.cat(parts).cpu().numpy()
+def fetch(backbone):
+    """Downloads are nobody's time."""
+    measure(lambda: load_encoder(Encoder(backbone=backbone), 96).width)
 
 
-def ours(backbone: str, recipe: Recipe, train: tuple, val: tuple) -> list[np.ndarray]:
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["SYNTHTRIAL_CACHE"] = scratch
-        parts = []
-        for name, (images, labels) in (("train", train), ("val", val)):
-            np.save(f"{scratch}/{name}.npy", images)
-            parts.append(Examples([Rows.whole(Path(f"{scratch}/{name}.npy"))], labels))
+def classifiers(sheet, large):
+    """Times include loading the weights and scoring the validation images."""
+    side, recipe = (128, Recipe(steps=120, batch=32, checks=1)) if large else (96, Recipe(steps=40, batch=16, checks=1))
+    train, val = discs(100, side, 11), discs(50, side, 12)
+    parts = [Examples([stored(name, part[0])], part[1]) for name, part in (("train", train), ("val", val))]
+
+    def ours(name, recipe):
         lesson = Lesson(*parts, [0, 1], augmented=True)
-        fitted = fit_all(
-            backbone, [Training(backbone, Model(backbone=backbone), recipe, lesson, n) for n in range(JOBS)]
-        )
+        fitted = fit_all(name, [Training(name, Model(backbone=name), recipe, lesson, n) for n in range(JOBS)])
         return predict_all("Predictions", [(one, parts[1].views[0]) for one in fitted])
 
+    def theirs(name):
+        torch.manual_seed(0)
+        return [plain.predict(plain.fit_classifier(name, recipe, train, val), val[0]) for _ in range(JOBS)]
 
-def main(
-    backbone: Annotated[list[str] | None, typer.Option()] = None, side: int = 128, steps: int = 40, batch: int = 32
-) -> None:
-    train, val = discs(100, side, 11), discs(50, side, 12)
-    recipe = Recipe(steps=steps, batch=batch, checks=1)
-    names = backbone or ["resnet18.a1_in1k", "resnet50.a1_in1k", "densenet121.tv_in1k"]
-    ways = {
-        "all layers": lambda name: ours(name, recipe.model_copy(update={"freeze": 0}), train, val),
-        "default": lambda name: ours(name, recipe, train, val),
-        "plain": lambda name: [plain(name, recipe, train, val, seed) for seed in range(JOBS)],
-    }
-    for name in names:
-        timm.create_model(name, pretrained=True)  # downloads are nobody's time
-    measured = {}
-    for way, train_twice in ways.items():  # plain last: workers are forked from a process that has not trained
-        for name in names:
-            start = time.perf_counter()
-            answers = train_twice(name)
-            measured[name, way] = (
-                time.perf_counter() - start,
-                np.mean([roc_auc_score(val[1], p[:, 1]) for p in answers]),
-            )
-    table = Table("backbone", "way", "seconds", "times plain", "AUC", title=f"{hardware.device()}, {side} px")
-    for (name, way), (seconds, auc) in sorted(measured.items()):
-        table.add_row(name, way, f"{seconds:.1f}", f"{measured[name, 'plain'][0] / seconds:.2f}", f"{auc:.3f}")
-    console.print(table)
+    def auc(found):
+        return np.mean([roc_auc_score(val[1], answers[:, 1]) for answers in found.value])
+
+    ratios, losses = [], []
+    for name in BACKBONES:
+        fetch(name)
+        rival, default = measure(theirs, name), measure(ours, name, recipe)
+        ways = {"plain": rival, "synthtrial": default}
+        if large or name == BACKBONES[0]:
+            ways["synthtrial, no layer fixed"] = measure(ours, name, recipe.model_copy(update={"freeze": 0}))
+        for way, found in ways.items():
+            sheet.row(f"{name}, {way}", found, rival, f"AUC {auc(found):.3f}")
+        ratios.append(rival.seconds / default.seconds)
+        losses.append(auc(rival) - auc(default))
+    _speed_targets(sheet, ratios)
+    sheet.at_most("AUC lost on average", np.mean(losses), 0.03)
 
 
-if __name__ == "__main__":
-    typer.run(main)
+def generators(sheet, large):
+    """Every generator of the registry with its defaults; the small size takes an eighth of its steps."""
+    (images, labels), unseen = discs(100, 64, 11), discs(DRAWN // 2, 64, 12)[0]
+    seeds, ratios, worsening = SeedSet(stored("seeds", images), 0 * labels), [], []
+    fetch(Encoder().backbone)
+
+    def ours(options):
+        jobs = [Job("fit", fitting.fit_generator, (options, seeds, Encoder(), None), n) for n in range(JOBS)]
+        return [folder / "weights.safetensors" for folder in run_jobs(options.method, jobs)]
+
+    def theirs(options):
+        torch.manual_seed(0)
+        for file in (files := [Path(f"plain-{n}.safetensors") for n in range(JOBS)]):
+            checkpoints.save(plain.fit_generator(options, seeds), file)
+        return files
+
+    def sample(options, files):
+        jobs = [Job("draw", fitting.draw, (options, file, seeds, [DRAWN]), n) for n, file in enumerate(files)]
+        return [np.load(folder / "images.npy") for folder in run_jobs("Drawing", jobs)]
+
+    def distance(sets):
+        encoder = load_encoder(Encoder(), 64)
+        return np.mean([fid(apply(encoder, unseen), apply(encoder, images)) for images in sets])
+
+    for method, kind in GENERATORS.items():
+        if kind.hands_over:  # it makes no images
+            continue
+        options = kind.options_type(method=method)
+        if (trains := hasattr(options, "steps")) and not large:
+            options = options.model_copy(update={"steps": options.steps // 8})
+        fitted = measure(ours, options)
+        drawn = measure(sample, options, fitted.value)
+        reached = measure(distance, drawn.value).value
+        if trains:
+            rival = measure(theirs, options)
+            rivals = measure(distance, measure(sample, options, rival.value).value).value
+            sheet.row(f"{method}, plain", rival, rival, f"FID {rivals:.1f}")
+            sheet.row(f"{method}, synthtrial", fitted, rival, f"FID {reached:.1f}")
+            ratios.append(rival.seconds / fitted.seconds)
+            worsening.append(reached / rivals)
+        sheet.row(f"{method}, drawing {JOBS * DRAWN}", drawn, quality="" if trains else f"FID {reached:.1f}")
+        shutil.rmtree(".dvc")
+    _speed_targets(sheet, ratios)
+    sheet.at_most("FID over the plain version's, geometric mean", geometric_mean(worsening), 1.15)
+
+
+def _speed_targets(sheet, ratios):
+    sheet.at_least("Times as fast, geometric mean", geometric_mean(ratios), 3)
+    sheet.at_least("Times as fast, lowest", min(ratios), 2)

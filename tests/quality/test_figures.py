@@ -7,15 +7,14 @@ from synthtrial.nets.params import Encoder
 from synthtrial.quality.figures import figures
 
 
-def test_figures_and_floors_equal_torch_fidelity_from_the_images_on():
-    backbone = load_encoder(Encoder(backbone="random:test_resnet"), 32)
-    synthetic, seen, unseen = quality_speed.three_sets(20, 2, 32)
-    synthetic.images[:14] //= 2  # so that precision and recall differ, and a swap of the two would show
-    ours = quality_speed.ours(backbone, synthetic, seen, unseen, 20)
-    theirs = quality_speed.theirs(quality_speed.plug_in(backbone), synthetic, seen, unseen, 20)
-    assert theirs[0]["precision"] < theirs[0]["recall"]
-    for row, expected in zip(ours, theirs, strict=True):
-        assert {key: row[key] for key in expected} == pytest.approx(expected, rel=1e-4)
+def test_figures_and_floors_equal_torch_fidelity_from_the_images_on(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    encoder, generators = Encoder(backbone="random:test_resnet"), quality_speed.sets_of(1, 1, 20, 32)
+    np.load("made-0-0.npy", mmap_mode="r+")[:14] //= 2  # so that a swap of precision and recall would show
+    ours = quality_speed.ours(encoder, generators)
+    theirs = quality_speed.theirs(quality_speed.plug_in(load_encoder(encoder, 32)), generators)
+    assert theirs["precision"][0] < theirs["recall"][0]
+    assert ours[theirs.columns].to_numpy() == pytest.approx(theirs.to_numpy(), rel=1e-4)
 
 
 def test_density_coverage_and_diversity_by_hand():

@@ -1,0 +1,1 @@
+"""Speed, memory and robustness, as ratios in one run: `python -m benchmarks --help`."""

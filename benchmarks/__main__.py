@@ -1,0 +1,52 @@
+"""Benchmarks of every stage, generator and command, each beside its rival. For Linux; uses a GPU if there is one."""
+
+import argparse
+import contextlib
+import importlib
+import os
+import pkgutil
+import sys
+import tempfile
+import types
+from pathlib import Path
+
+os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"  # the usual check would keep forks from using CUDA
+os.environ.pop("SYNTHTRIAL_CACHE", None)  # finished jobs would cost nothing
+# The tiny study is the tests'. torch-fidelity installs a package of that name, which would hide our folder.
+sys.modules["tests"] = types.ModuleType("tests")
+sys.modules["tests"].__path__ = [str(Path(__file__).parents[1] / "tests")]
+
+from benchmarks import commands, kills, quality_speed, scaling, selection, study, training  # noqa: E402
+from benchmarks.measuring import ROOT, Sheet  # noqa: E402
+
+TIMED = {
+    "classifiers": training.classifiers,
+    "generators": training.generators,
+    "quality": quality_speed.quality,
+    "selection": selection.selection,
+    "study": study.study,
+    "commands": commands.commands,
+    "scaling": scaling.scaling,
+}
+PARTS = TIMED | {"kills": kills.kills, "ray": kills.ray}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all but the last two")
+    parser.add_argument("--size", choices=["small", "large"], default="small")
+    options, met = parser.parse_args(), []
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part '{unknown.pop()}'")
+    for stage in pkgutil.iter_modules([str(ROOT / "stages")]):  # here, so that no fork pays for imports
+        importlib.import_module(f"stages.{stage.name}")
+    importlib.import_module("synthtrial.crop.locating")
+    for name in options.parts or TIMED:
+        with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch, contextlib.chdir(scratch):
+            PARTS[name](sheet := Sheet(f"{name}, {options.size}"), options.size == "large")
+        met.append(sheet.show())
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+"""Every command, imports included. The small size has a study of tiny networks, and the large one the phantom's."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import typer
+
+from benchmarks.measuring import measure, python
+from synthtrial.cli.app import app
+from tests.pipeline import run
+from tests.tiny import make_study
+
+
+def commands(sheet, large):
+    study, count = Path("study"), 1000 if large else 50
+    sheet.row("init", python(".", "synthtrial", "init", study)) if (dvc := find_spec("dvc")) else study.mkdir()
+    if not (large and dvc):
+        make_study(study, {"data": {"phantom_patients": 30}})
+    measure(run, study)
+    cells = pd.MultiIndex.from_product([list("abc"), range(5), range(10 * count)], names=["method", "run", "image"])
+    table = cells.to_frame().eval("group = image // 2").eval("label = image % 2")
+    wrong = np.random.default_rng(0).random(len(table)) < 0.2
+    table.assign(prediction=table["label"] ^ wrong).to_csv("predictions.csv", index=False)
+    calls = {
+        "--help": [],
+        "export images": ["../made", "--count", count],
+        "export onnx": ["models/best", "../model.onnx"],
+        "check": ["../made", "--dump", "../seen"],
+        "quality": ["../seen", "../made"],
+        "predict": ["models/best", "../made", "--out", "../answers.csv"],
+        "compare": ["../predictions.csv", "--control", "a"],
+        "upgrade": [],
+        "sweep": ["stats.alpha=0.05,0.01"],
+    }
+    for name, arguments in calls.items():
+        if {"upgrade": dvc, "sweep": dvc and large}.get(name, True):  # a sweep is whole studies, through DVC
+            sheet.row(name, python(study, "synthtrial", *name.split(), *arguments))
+    missing = sorted(set(_names(typer.main.get_command(app))) - {"init", *calls})
+    sheet.at_most(f"Commands without a benchmark {missing}", len(missing), 0)
+
+
+def _names(group):
+    for name, command in group.commands.items():
+        yield from (f"{name} {inner}" for inner in _names(command)) if hasattr(command, "commands") else [name]

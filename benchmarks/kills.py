@@ -1,0 +1,122 @@
+"""A tiny study that is killed, or run on Ray with a worker killed, must end with an undisturbed one's files."""
+
+import contextlib
+import os
+import random
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import psutil
+
+from benchmarks.measuring import FORK, Measured, environment, measure, python
+from tests.compute.loopback import two_nodes
+from tests.pipeline import run_stage, stages_of
+from tests.tiny import digests, make_study
+
+KILLS = 20
+RECIPE = {"steps": 12}
+CHANGES = {
+    "runs": 1,
+    "data": {"phantom_patients": 30},
+    "crop": {"method": "segment", "segmenter": {"steps": 20}},
+    "gen": {"generators": {"dcgan": {"steps": 30}}},
+    "verify": {"recipe": RECIPE},
+    "train": {"recipe": RECIPE},
+}
+RESULTS = ("data/**/*", "metrics/**/*", "models/**/*")
+
+
+def kills(sheet, large):
+    """Twenty studies each get a kill -9 at a random moment. Two more get one in mid-training under DVC."""
+    expected, seconds = _undisturbed(sheet)
+    rng, same = random.Random(0), []
+    while len(same) < KILLS:
+        study = make_study(Path(f"study-{rng.getrandbits(32)}"), CHANGES)
+        (victim := FORK.Process(target=_repro, args=(study,))).start()
+        victim.join(moment := rng.uniform(0, seconds))
+        if victim.is_alive():
+            _kill(victim.pid, alone=len(same) % 2)
+            victim.join()
+            stage = next((each.name for each in stages_of(study) if not (study / f"done-{each.name}").exists()), "")
+            name = f"kill at {moment:.1f} s, in {stage}" + ", with a checkpoint" * _has_checkpoint(study)
+            found = measure(_repro, study)
+            same.append(digests(study, *RESULTS) == expected)
+            sheet.row(name, found, quality="the same files" if same[-1] else "OTHER FILES")
+    sheet.at_least("Kills that end in the same files", sum(same), KILLS)
+    metrics = {name: digest for name, digest in expected.items() if name.startswith("metrics/")}
+    same = [digests(_under_dvc(sheet, rng, *flags), "metrics/**/*") == metrics for flags in ([], ["--temp"])]
+    sheet.at_least("Kills under DVC that end in the same metrics", sum(same), 2)
+
+
+def ray(sheet, large):
+    expected, _ = _undisturbed(sheet)
+    study, start = make_study(Path("on-ray"), CHANGES), time.perf_counter()
+    with two_nodes() as settings:
+        (driver := FORK.Process(target=_repro, args=(study, settings))).start()
+        killed = 0
+        while driver.is_alive() and not killed:
+            time.sleep(0.02)
+            for worker in psutil.Process().children(recursive=True) if _has_checkpoint(study) else []:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    if not killed and worker.name() == "ray::_on_node":
+                        worker.kill()
+                        killed += 1
+        driver.join()
+    sheet.row("on two nodes, starting them included", Measured(time.perf_counter() - start, *[float("nan")] * 2))
+    found = digests(study, *RESULTS)
+    sheet.at_least("Workers killed in mid-job", killed, 1)
+    sheet.at_most(f"Files that differ, of {len(expected)}", len(dict(found.items() ^ expected.items())), 0)
+
+
+def _undisturbed(sheet):
+    """The files of a study that writes no checkpoints, and the time of one that writes them all."""
+    first, second = (make_study(Path(name), CHANGES) for name in ("first", "second"))
+    sheet.row("undisturbed", measure(_repro, first, {"SYNTHTRIAL_CHECKPOINT_SECONDS": "3600"}))
+    sheet.row("with a checkpoint after every step", found := measure(_repro, second))
+    return digests(first, *RESULTS), found.seconds
+
+
+def _repro(study, settings=()):
+    """As DVC would: a stage that has not finished loses its outputs and runs again."""
+    os.environ.update({"SYNTHTRIAL_CHECKPOINT_SECONDS": "0", **dict(settings)})
+    for stage in stages_of(study):
+        if stage.name != "report" and not (done := study / f"done-{stage.name}").exists():
+            run_stage(study, stage)
+            done.touch()
+
+
+def _under_dvc(sheet, rng, *flags):
+    study, command = Path(f"dvc{''.join(flags)}"), ["dvc", "exp", "run", *flags, "--name", "trial"]
+    os.environ.update(
+        {f"GIT_{who}_{what}": "a@localhost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+    )
+    python(".", "synthtrial", "init", study)
+    subprocess.run(["git", "commit", "-qam", "Tiny"], cwd=make_study(study, CHANGES), check=True)
+    settings = environment() | {"SYNTHTRIAL_CHECKPOINT_SECONDS": "0"}
+    with subprocess.Popen(command, cwd=study, env=settings, stdout=subprocess.DEVNULL) as victim:
+        for _ in range(rng.randrange(1, 40)):
+            time.sleep(0.02)
+            while not _has_checkpoint(study):
+                assert victim.poll() is None, "The study ended before the kill."
+                time.sleep(0.02)
+        _kill(victim.pid, alone=False)
+    sheet.row(" ".join(command[:-2]) + ", after a kill in training", python(study, *command))
+    if flags:
+        python(study, "dvc", "exp", "apply", "trial")
+    return study
+
+
+def _has_checkpoint(study):
+    with contextlib.suppress(FileNotFoundError):
+        return any(study.glob(".dvc/tmp/synthtrial/working/*/*.safetensors"))
+    return False
+
+
+def _kill(pid, *, alone):
+    """A process and, unless they are left to notice, all that it started."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for process in (root := psutil.Process(pid), *([] if alone else root.children(recursive=True))):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.send_signal(signal.SIGKILL)
