@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.measuring import FORK, Measured, environment, measure, python
+from benchmarks.measuring import FORK, Measured, environment, measure, python, silenced
 from tests.compute.loopback import two_nodes
 from tests.pipeline import run_stage, stages_of
 from tests.tiny import digests, make_study
@@ -83,7 +83,8 @@ def _repro(study, settings=()):
     os.environ.update({"SYNTHTRIAL_CHECKPOINT_SECONDS": "0", **dict(settings)})
     for stage in stages_of(study):
         if stage.name != "report" and not (done := study / f"done-{stage.name}").exists():
-            run_stage(study, stage)
+            with silenced():
+                run_stage(study, stage)
             done.touch()
 
 

@@ -1,6 +1,7 @@
 """Time and memory of work in a process of its own, and the table that shows them."""
 
 import contextlib
+import io
 import multiprocessing
 import os
 import subprocess
@@ -33,16 +34,24 @@ def measure(function, *arguments) -> Measured:
     answers, answer = FORK.Pipe(duplex=False)
 
     def work():
-        answer.send(function(*arguments))
+        with silenced():
+            answer.send(function(*arguments))
 
-    start, cpu, peak = time.perf_counter(), _cpu(), 0
+    start, cpu = time.perf_counter(), _cpu()
     (child := FORK.Process(target=work)).start()
     answer.close()
+    peak = _memory(child.pid)
     while not answers.poll(0.2):
         peak = max(peak, _memory(child.pid))
     seconds, value = time.perf_counter() - start, answers.recv()
     child.join()
     return Measured(seconds, _cpu() - cpu, peak / 1e9, value)
+
+
+@contextlib.contextmanager
+def silenced():
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        yield
 
 
 def total(parts) -> Measured:

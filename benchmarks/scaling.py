@@ -38,7 +38,7 @@ def _stages(count):
         "data": {"source": str(source), "size": SIDE, "patient_pattern": "none"},
         "crop": {"size": SIDE},
         "gen": {"encoder": net},
-        "verify": {"model": net, "encoder": net},
+        "verify": {"model": net | {"frozen": False}, "encoder": net},
         "train": {"models": {"tuned": net}, "pool": {"probe": {"size": 32}}},
         "select": {"encoder": net},
     }

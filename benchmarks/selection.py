@@ -12,7 +12,8 @@ from synthtrial.select.selectors import SELECTORS, fit_selector, label_examples
 
 def selection(sheet, large):
     images, labels = discs(3000 if large else 300, 32, 0)
-    taught, known, tested = np.array_split(np.arange(len(labels)), 3)
+    eyes = np.random.default_rng(0).permutation(np.arange(len(labels)).reshape(-1, 2))  # a patient a row
+    taught, known, tested = np.array_split(eyes.ravel(), 3)
 
     def pool():
         places = PCA(32, random_state=0).fit_transform(images.reshape(len(images), -1) / 255)

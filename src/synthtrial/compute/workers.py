@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import multiprocessing
 import os
 import signal
@@ -50,6 +51,7 @@ def _start_worker(earlier: Any, gpus: list[str]) -> None:
         with earlier.get_lock():
             os.environ["CUDA_VISIBLE_DEVICES"] = gpus[earlier.value % len(gpus)]
             earlier.value += 1
+    gc.freeze()  # what was imported stays, so no collection need walk through it
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the stage ends its workers
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     hardware.configure(hardware.threads())

@@ -4,6 +4,7 @@ Images are compared by their detail: band-passed grey thumbnails with even local
 made to ignore just the detail that tells one patient from another, so none is used here.
 """
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,8 @@ COARSE_STRIDE = 3
 CANDIDATES = 12
 FLIPS = ((), (-1,), (-2,), (-2, -1))
 BATCH = 32
+REFERENCES = 1024
+"""Scored at a time, which bounds the memory."""
 
 
 @dataclass(frozen=True)
@@ -63,12 +66,12 @@ class Index:
         return Matches(torch.cat(positions).numpy(), torch.cat(similarities).numpy())
 
     def _shortlist(self, grey: Tensor, allowed: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
-        """Score every reference roughly, in one matrix product. Gives the best few: score, position and flip."""
+        """Score every reference roughly, by matrix products. Gives the best few: score, position and flip."""
         inner = SIDE - 2 * REACH
         detail = _flips(_detail(grey, COARSE_BAND))
         shifted = detail.unfold(2, inner, 2).unfold(3, inner, 2)  # every second shift, zero among them
         views = _unit(shifted[..., ::COARSE_STRIDE, ::COARSE_STRIDE]).flatten(2, 3).flatten(-2)
-        scores = (views @ self.coarse.flatten(1).T).amax(2)
+        scores = torch.cat([(views @ part.T).amax(2) for part in self.coarse.flatten(1).split(REFERENCES)], -1)
         rough, position = scores.amax(1).masked_fill(~allowed, -torch.inf).topk(count)
         return rough, position, scores.take_along_dim(position[:, None], 2).argmax(1)
 
@@ -99,8 +102,12 @@ def _detail(grey: Tensor, band: tuple[float, float]) -> Tensor:
 
 
 def _blur(maps: Tensor, sigma: float) -> Tensor:
-    kernel = torch.from_numpy(gaussian_filter1d(np.eye(SIDE, dtype=np.float32), sigma, axis=0))
-    return kernel @ maps @ kernel.T
+    return _kernel(sigma) @ maps @ _kernel(sigma).T
+
+
+@functools.cache
+def _kernel(sigma: float) -> Tensor:
+    return torch.from_numpy(gaussian_filter1d(np.eye(SIDE, dtype=np.float32), sigma, axis=0))
 
 
 def _flips(maps: Tensor) -> Tensor:
