@@ -1,11 +1,11 @@
 """How fast `synthtrial predict` is, against a plain PyTorch loop over the same files and model.
 
-    python benchmarks/predict.py [MODEL [FOLDER]] [--images 640] [--large 64] [--rounds 3]
+    python benchmarks/predict.py [MODEL [FOLDER]] [--images 256] [--large 64] [--rounds 3] [--runs 3]
 
 Target: three times as fast. The loop is float32, with a DataLoader, Pillow and torchvision's transforms on all cores.
-It runs the same networks and views, and a shared backbone once. Each side has a process of its own, and is timed from
-the list of files to the probabilities; imports and loading are given apart. Without MODEL, two runs each have an
-untrained ResNet-18 and a head on one DINOv2. Without FOLDER, the files are drawn, as small PNGs and as large JPEGs.
+It runs every network on every view, and a frozen backbone once for all its heads. Each side has a process of its own,
+and is timed from the list of files to the probabilities; imports and loading are given apart. Without MODEL, the
+default recipe's networks get random weights. Without FOLDER, the files are drawn, as small PNGs and as large JPEGs.
 """
 
 import argparse
@@ -20,38 +20,42 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+MEMBERS = {
+    "vit": ("vit_tiny_patch16_224", 96, 0.07),
+    "dinov2": ("vit_small_patch14_dinov2", 98, 0.5),
+    "cnn": ("resnet18", 96, 0.07),
+}
+"""As in the default recipe: the backbone, its size, and the share of its weights that training leaves alone."""
+
 Predictor = Callable[[list[Path]], np.ndarray]
 
 
-def write_model(folder: Path) -> Path:
+def write_model(folder: Path, runs: int) -> Path:
     import torch
 
     from synthtrial.core.files import write_json
-    from synthtrial.model.manifest import Manifest, SavedSystem
+    from synthtrial.model.manifest import Manifest, SavedReference, SavedSystem
+    from synthtrial.model.unusual import fit_reference
     from synthtrial.nets.backbones import Backbone
     from synthtrial.nets.classifier import Classifier
-    from synthtrial.nets.weights import save_weights
+    from synthtrial.nets.fitting import unfreeze
+    from synthtrial.nets.params import Encoder
 
     torch.manual_seed(0)
-    tuned, frozen = (
-        {"backbone": "random:resnet18", "size": 128},
-        {"backbone": "random:vit_small_patch14_dinov2", "size": 126},
-    )
-    save_weights(folder / "shared.safetensors", (shared := Backbone(*frozen.values())).state_dict(), frozen)
-    systems = []
-    for run in range(2):
-        own = Backbone(*tuned.values())
-        members = {
-            "tuned": (Classifier(own, own.width, [0, 1]), tuned | {"symmetries": [0, 4]}),
-            "head": (Classifier(None, shared.width, [0, 1]), frozen | {"shares": "shared.safetensors"}),
-        }
-        for name, (member, description) in members.items():
+    for name, (backbone, size, freeze) in MEMBERS.items():
+        member = Classifier(body := Backbone(backbone, size, pretrained=False), body.width, [0, 1])
+        for run in range(runs):
+            for weights in unfreeze(member, freeze):  # as if trained
+                weights.data += 0.002 * torch.randn_like(weights)
             torch.nn.init.normal_(member.head.weight, std=0.05)
-            save_weights(folder / f"{name}{run}.safetensors", member.state_dict(), description | {"parents": [0, 1]})
-        files = {name: f"{name}{run}.safetensors" for name in members}
-        systems.append(SavedSystem(name="vote", members=files, selector=None))
-    reading = {"channels": 3, "stored_size": 224, "fit": "stretch", "size": 128, "box": (0, 0, 1, 1), "scale": 1}
-    manifest = Manifest(classes=["a", "b"], segmenter=None, systems=systems, **reading)
+            member.save(folder / f"{name}{run}.safetensors", Encoder(backbone=backbone, size=size), (0, 4))
+    noise = np.random.default_rng(0).integers(0, 256, (16, 96, 96, 3), np.uint8)
+    fit_reference(folder, folder / "vit0.safetensors", None, noise[:8], noise[8:])
+    reference = SavedReference(member="vit", statistics="reference.safetensors")
+    files = [{name: f"{name}{run}.safetensors" for name in MEMBERS} for run in range(runs)]
+    systems = [SavedSystem(name="vote", members=own, selector=None, reference=reference) for own in files]
+    reading = {"channels": 3, "stored_size": 96, "fit": "stretch", "size": 96, "box": (0, 0, 1, 1), "scale": 1}
+    manifest = Manifest(classes=["a", "b"], segmenter=None, unusual_above=1, systems=systems, **reading)
     write_json(folder / "model.json", manifest.model_dump())
     return folder
 
@@ -151,9 +155,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", nargs="?", type=Path)
     parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--images", type=int, default=640, help="small PNGs, or the most files to take from FOLDER")
+    parser.add_argument("--images", type=int, default=256, help="small PNGs, or the most files to take from FOLDER")
     parser.add_argument("--large", type=int, default=64, help="JPEGs of six megapixels; 0 skips them")
     parser.add_argument("--rounds", type=int, default=3, help="the best of these counts")
+    parser.add_argument("--runs", type=int, default=3, help="runs of the model that is made without MODEL")
     options = parser.parse_args()
     print(f"load before: {os.getloadavg()[0]:.1f}")
     with tempfile.TemporaryDirectory() as name:
@@ -167,7 +172,7 @@ def main() -> None:
             sets["large JPEGs"] = write_images(scratch / "large", options.large, (3000, 2000), ".jpg")
         sets, model, sides = (
             {key: files for key, files in sets.items() if files},
-            options.model or write_model(scratch),
+            options.model or write_model(scratch, options.runs),
             [],
         )
         for load in (plain, ours):
