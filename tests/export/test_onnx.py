@@ -1,4 +1,7 @@
 import json
+import re
+import shutil
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -16,14 +19,16 @@ from tests.model.stored import FILES, FROZEN
 def test_onnx_runtime_agrees_with_predict(tmp_path, monkeypatch):
     """The stored model has a stack, a selector, temperatures, several views and a member that sees a smaller size."""
     monkeypatch.setattr(hardware, "has_bf16", lambda: False)
-    file, model = tmp_path / "model.onnx", Model(FROZEN / "format2")
-    assert CliRunner().invoke(app, ["export", "onnx", str(model.folder), str(file)]).exit_code == 0
+    monkeypatch.chdir(tmp_path)
+    file, model = tmp_path / "model.onnx", Model(shutil.copytree(FROZEN / "format2", "models/best"))
+    assert CliRunner().invoke(app, ["export", "onnx", "models/best", "model.onnx"]).exit_code == 0
+    shutil.copytree(FROZEN / "images", "new-images")
+    page, made = (Path(__file__).parents[2] / "docs/model.md").read_text(), {}
+    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], made)
     session, expected = onnxruntime.InferenceSession(file), model.predict(FILES).filter(like="p_").to_numpy()
-    images = model.crops(FILES).transpose(0, 3, 1, 2).astype(np.float32) / 255
     assert np.ptp(expected[:, 0]) > 0.3
-    for count in (1, len(FILES)):
-        (found,) = session.run(None, {"images": images[:count]})
-        assert found == pytest.approx(expected[:count], abs=1e-3)
+    assert made["probabilities"] == pytest.approx(expected, abs=1e-3)
+    assert session.run(None, {"images": made["images"][:1]})[0] == pytest.approx(expected[:1], abs=1e-3)
     assert json.loads(session.get_modelmeta().custom_metadata_map["synthtrial"])["classes"] == model.classes
     assert b"site-packages" not in file.read_bytes()
 

@@ -48,6 +48,12 @@ class SavedSystem(BaseModel):
     temperature: PositiveFloat = 1.0
     reference: SavedReference | None = None
 
+    @model_validator(mode="after")
+    def _reference_is_a_member(self) -> Self:
+        if self.reference and self.reference.member not in self.members:
+            raise ValueError("the reference must be one of the members")
+        return self
+
 
 class SavedValidation(BaseModel):
     """The systems' answers on validation images, from which an operating point is set."""
