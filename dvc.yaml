@@ -250,13 +250,16 @@ stages:
     deps:
       - data/fetch/audit.json
       - data/crop
+      - data/split/roles.parquet
       - data/split/classes.json
       - data/split/summary.json
       - data/train
       - data/select
-      - metrics/verdict.json
+      - data/stats/verdict.json
+      - data/stats/scores.parquet
       - stages/ship.py
       - src/synthtrial/model
+      - src/synthtrial/select
       - src/synthtrial/data/params.py
       - src/synthtrial/crop
       - src/synthtrial/nets

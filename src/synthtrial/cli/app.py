@@ -1,5 +1,8 @@
 """The commands, in the order in which a study needs them."""
 
+import atexit
+import gc
+
 import typer
 
 from synthtrial.cli.check import check
@@ -10,6 +13,8 @@ from synthtrial.cli.quality import quality
 from synthtrial.cli.study import estimate, init, upgrade
 from synthtrial.cli.sweep import sweep
 from synthtrial.core.errors import friendly
+
+atexit.register(gc.freeze)  # or Python spends a second on collecting what torch imported
 
 app = typer.Typer(
     help="Will synthetic images give you a better classifier? A controlled trial on your own data.",

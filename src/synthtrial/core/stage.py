@@ -1,5 +1,7 @@
 """Running a function as a stage's Typer script."""
 
+import atexit
+import gc
 from collections.abc import Callable
 
 import typer
@@ -8,6 +10,9 @@ from synthtrial.core.errors import friendly
 
 
 def run_stage(main: Callable[..., None]) -> None:
+    gc.freeze()  # walking through torch's objects, now and again at exit, would take two seconds a stage
+    gc.enable()
+    atexit.register(gc.freeze)
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.command()(friendly(main))
     app()

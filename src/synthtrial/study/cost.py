@@ -20,7 +20,7 @@ from synthtrial.nets.pace import Pace, clock, pace_of, seconds_a_step
 from synthtrial.nets.params import Encoder, Model, Recipe
 from synthtrial.study.params import Params
 
-STAGE_SECONDS = 4.5
+STAGE_SECONDS = 3.5
 """DVC's bookkeeping and Python's imports, for each stage."""
 IMAGE_SECONDS = 0.004
 """Reading, auditing and cropping one image."""
@@ -88,6 +88,7 @@ def estimate(params: Params, sizes: Sizes, paces: Paces = pace_of) -> dict[str, 
         selecting += wanted * opinion + (2 + select.mix) * len(select.labellings) * JOB_SECONDS
     if select.selectors and len(members) > 1:
         parts["Selectors"] = runs * selecting
+    parts["Saving the model"] = pools * min(sizes.train + sizes.validation, 600) * work.encode(members[0])
     starting = {"Starting stages, statistics and report": STAGE_SECONDS * (15 + 3 * len(params.gen.generators))}
     return {part: seconds / min(hardware.workers(), 2 * runs) for part, seconds in parts.items()} | starting
 
