@@ -11,6 +11,7 @@ import torchvision
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from synthtrial.compute import hardware
 from synthtrial.core.errors import UserError, nearest
 
 IMAGENET = {"mean": timm.data.IMAGENET_DEFAULT_MEAN, "std": timm.data.IMAGENET_DEFAULT_STD}
@@ -85,6 +86,9 @@ def _from_timm(name: str, size: int, pretrained: bool) -> tuple[nn.Module, nn.Mo
     body: Any = timm.create_model(name, pretrained=pretrained, **fixed)  # type: ignore[arg-type]
     top = body.get_classifier()
     body.reset_classifier(0)
+    for layer in body.modules():
+        if hasattr(layer, "fused_attn") and hardware.device().type == "cpu":
+            layer.fused_attn = False  # the fused kernel's backward pass is a third of a small transformer's step
     return body, top if isinstance(top, nn.Linear) else None, body.pretrained_cfg
 
 
