@@ -10,14 +10,17 @@ from synthtrial.core.errors import UserError
 from synthtrial.gen import fitting
 from synthtrial.gen.base import SeedSet
 from synthtrial.gen.registry import GENERATORS
+from synthtrial.nets.loop import train
 from synthtrial.nets.params import Encoder
 from tests.tiny import NET
 
 SIDE = 24
+STEPS = {"projected": 60, "diffusion": 30}  # these start from a Gaussian model, and their steps are dear
 CASES = [(method, {}) for method in GENERATORS]
 CASES += [
     (method, {"recipe": "paper"}) for method, kind in GENERATORS.items() if "recipe" in kind.options_type.model_fields
 ]
+CASES += [("diffusion", {"variation": "0.5"})]
 pytestmark = pytest.mark.parametrize(
     ("method", "extra"), CASES, ids=[" ".join([name, *own.values()]) for name, own in CASES]
 )
@@ -27,6 +30,7 @@ def options_for(method, extra, steps):
     """The generator's defaults, at the smallest size that it accepts."""
     kind = GENERATORS[method].options_type
     small = {"steps": steps, "width": 32, "batch": 16, "source": "." if GENERATORS[method].hands_over else None}
+    small |= {"cnn": NET, "transformer": "random:test_vit" if steps < 10 else None}
     values = {key: value for key, value in small.items() if key in kind.model_fields} | extra | {"method": method}
     for size in [{"size": side} for side in (16, 32, 48, 64)] if "size" in kind.model_fields else [{}]:
         try:
@@ -95,12 +99,24 @@ def test_it_draws_the_same_after_saving_and_loading(tmp_path, method, extra, mon
             fitting.load(options.model_copy(update={"width": 16}), tmp_path / "weights.safetensors", seeds)
 
 
+def test_its_phases_name_every_module_that_they_change(tmp_path, method, extra):
+    options, seeds = options_for(method, extra, 2), half_lit(tmp_path, method, 1)
+    generator = fitting.build(options, seeds).train()
+    for phase in generator.phases(seeds):
+        before = {name: tensor.clone() for name, tensor in generator.state_dict().items()}
+        train(phase)
+        named = {tensor.data_ptr() for module in phase.modules for tensor in module.state_dict().values()}
+        changed = [tensor for name, tensor in generator.state_dict().items() if not tensor.equal(before[name])]
+        assert changed
+        assert {tensor.data_ptr() for tensor in changed} <= named
+
+
 def test_it_learns_a_simple_distribution(tmp_path, method, extra):
-    options, seeds = options_for(method, extra, 400), half_lit(tmp_path, method, 1)
+    options, seeds = options_for(method, extra, STEPS.get(method, 400)), half_lit(tmp_path, method, 1)
     images, table = draw(fit(tmp_path, options, seeds), options, seeds, 24)
     halves = np.stack([images[:, :, :9].mean((1, 2, 3)), images[:, :, -9:].mean((1, 2, 3))])
     lit, dark = halves[table["label"], table.index], halves[1 - table["label"], table.index]
     assert 140 < lit.mean() < 230
     assert abs(dark.mean() - 40) < 20
-    if not extra:  # the papers' GANs are known to collapse on so few images
+    if "recipe" not in extra:  # the papers' GANs are known to collapse on so few images
         assert 10 < lit.std() < 50  # the true spread is 26

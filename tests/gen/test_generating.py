@@ -103,13 +103,13 @@ def test_images_made_elsewhere_go_on_trial_unless_they_copy_test_images(tmp_path
 def test_rules_for_choosing_share_one_fit_and_each_keeps_its_best_checkpoint(export, tmp_path, monkeypatch):
     fits, run_jobs = [], generating.run_jobs
     monkeypatch.setattr(generating, "run_jobs", lambda *given: fits.append(run_jobs(*given)) or fits[-1])
-    rules = {"fid": "FID", "is": "minus IS"}
+    rules = {"fid": "FID", "is": "minus IS", "verifier": "verifier gap"}
     generators = {rule: GAN | {"method": "cdcgan", "checks": 4, "choose_by": rule} for rule in rules}
     study = run(study_with(tmp_path, export, generators), last="generate")
-    assert fits[0] == fits[1]
+    assert fits[0] == fits[1] == fits[2]
     for rule, series in rules.items():
         curves = pd.read_parquet(study / f"data/generate/{rule}/curves.parquet").query("run == 0")
-        assert set(rules.values()) < set(curves["series"])
+        assert {"FID", "minus IS"} < set(curves["series"])
         scores = curves[curves["series"] == series].set_index("step")["value"]
         assert scores.index.tolist() == [1, 2, 3, 4]
         kept = study / f"data/generate/{rule}/weights/0-all.safetensors"

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 
 from synthtrial.compute import hardware
 from synthtrial.gen.base import Checkpointed, Generator, Sample, SeedSet, chunks
-from synthtrial.gen.few_images import COMPONENTS, FewImageDiscriminator, OnSketch
+from synthtrial.gen.few_images import COMPONENTS, FewImageDiscriminator, OnSketch, averaging
 from synthtrial.nets.loop import Objective, Phase, place
 
 
@@ -69,8 +69,9 @@ class Gan(Generator):
             examples = 2 * seeds.batch(64, options.size)[0] - 1
             judge: nn.Module = FewImageDiscriminator(examples, options.width, self.classes, options.batch)
             player: nn.Module = copy.deepcopy(self.network)  # `network` itself becomes its running average
+            average = averaging(self.network.network, player.get_submodule("network"))
         else:
-            judge, player = self.paper_discriminator(), self.network
+            judge, player, average = self.paper_discriminator(), self.network, lambda step: None
         place(judge)
         drawn: list[Tensor] = []
 
@@ -83,19 +84,6 @@ class Gan(Generator):
 
         def player_loss(step: int) -> Tensor:
             return F.softplus(-judge(drawn[0].float(), drawn[1]).float()).mean()
-
-        averaged, current = (
-            [
-                tensor
-                for key, tensor in network.state_dict().items()
-                if key.startswith("network.") and tensor.is_floating_point()
-            ]
-            for network in (self.network, player)
-        )
-
-        def average(step: int) -> None:
-            if options.few_images:  # the memory grows with training: about the last twentieth of it
-                torch._foreach_lerp_(averaged, current, 20 / (step + 20))
 
         betas = (0.0, 0.99) if options.few_images else (0.5, 0.999)
         turns = [

@@ -19,12 +19,13 @@ from synthtrial.nets.loop import Phase
 
 CHUNK = 64
 """Images that `sample` yields at a time."""
+Rule = Literal["fid", "is", "verifier", "last"]
 
 
 class Options(Section):
     """One entry of `gen.generators`."""
 
-    method: str = Field(description="dcgan, cdcgan, vae, autoencoder or folder")
+    method: str = Field(description="one of those in the registry, which writes their names here")
     count: Count | None = Field(None, description="its own number of images; null takes gen.count")
 
     @property
@@ -40,8 +41,8 @@ class Options(Section):
 class Checkpointed(Options):
     """Options of a generator whose best checkpoint is chosen by its images."""
 
-    choose_by: Literal["fid", "is", "last"] = Field(
-        "fid", description="the checkpoint kept: best fid (against held-out real images), best is, or the last"
+    choose_by: Rule = Field(
+        "fid", description="the checkpoint kept: best by fid (against held-out real images), is or verifier; or last"
     )
     checks: PositiveInt = Field(3, description="checkpoints to choose from")
 

@@ -20,7 +20,7 @@ from synthtrial.nets.weights import load_weights, save_weights
 
 CHECK_IMAGES = 96
 COLUMNS = ["step", "series", "value"]
-SERIES = {"fid": "FID", "is": "minus IS"}
+SERIES = {"fid": "FID", "is": "minus IS", "verifier": "verifier gap"}
 """What each rule minimises."""
 
 
@@ -41,11 +41,18 @@ def keeping(phase: Phase, generator: Generator, out: Path) -> Phase:
     return dataclasses.replace(phase, after_step=after_step)
 
 
-def features(generator: Generator, fit: Path, seeds: SeedSet, backbone: Backbone) -> Iterator[tuple[int, np.ndarray]]:
+def files_of(fit: Path) -> dict[int, Path]:
+    """A fit's checkpoints, by step."""
+    return dict(sorted((int(file.stem), file) for file in fit.glob("checkpoints/*.safetensors")))
+
+
+def features(
+    generator: Generator, files: dict[int, Path], seeds: SeedSet, backbone: Backbone
+) -> Iterator[tuple[int, np.ndarray]]:
     """Each checkpoint's step, and the features of as many images of each label in turn, all from the same noise."""
     seed, each = torch.initial_seed(), -(-CHECK_IMAGES // generator.classes)
-    for step in sorted(int(file.stem) for file in fit.glob("checkpoints/*.safetensors")):
-        generator.eval().load_state_dict(load_weights(_file(fit, step))[0])
+    for step, file in files.items():
+        generator.eval().load_state_dict(load_weights(file)[0])
         torch.manual_seed(seed)
         with torch.no_grad(), hardware.autocast():
             drawn = [part.images for label in range(generator.classes) for part in generator.sample(seeds, label, each)]
@@ -56,7 +63,7 @@ def scores(generator: Generator, fit: Path, seeds: SeedSet, backbone: Backbone, 
     """FID, if there are two real images to compare with, and IS, if the backbone has classes."""
     real = apply(backbone, reference.take(slice(CHECK_IMAGES))) if len(reference) > 1 else None
     rows = []
-    for step, drawn in features(generator, fit, seeds, backbone):
+    for step, drawn in features(generator, files_of(fit), seeds, backbone):
         if real is not None:
             rows.append((step, SERIES["fid"], fid(real, drawn)))
         if (logits := logits_of(backbone, drawn)) is not None:

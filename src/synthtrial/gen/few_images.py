@@ -1,5 +1,7 @@
 """What the `few_images` recipe adds to a GAN, so that a minute's training on 50 images gives recognisable ones."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -42,13 +44,8 @@ class OnSketch(nn.Module):
         spreads = []
         for label in np.unique(seeds.labels):
             pixels = 2 * seeds.images(seeds.shuffled(label)[:SKETCHED], side).permute(0, 2, 3, 1).flatten(1) - 1
-            self.means[label] = pixels.mean(0)
-            centred = pixels - self.means[label]
-            count = min(COMPONENTS, len(pixels) // IMAGES_A_COMPONENT)
-            # Through the images' small Gram matrix. Each component comes out scaled by its standard deviation.
-            mixes = torch.linalg.eigh((centred @ centred.T).cpu()).eigenvectors.flip(1)[:, :count]
-            self.components[label, :count] = mixes.T.to(centred) @ centred / len(pixels) ** 0.5
-            spreads.append(centred.std())
+            self.means[label], self.components[label] = pixels.mean(0), principal(pixels)
+            spreads.append((pixels - self.means[label]).std())
         self.spread.copy_(torch.stack(spreads).mean().clamp(min=0.02))
 
     def forward(self, noise: Tensor, labels: Tensor) -> Tensor:
@@ -84,6 +81,22 @@ class FewImageDiscriminator(nn.Module):
         spreads = (by_batch.var(1) + 1e-6).sqrt().mean(-1).repeat_interleave(self.batch, dim=0)
         scores = self.scores(torch.cat([features, spreads], 1))
         return scores[:, 0] + (scores[:, 1:] * F.one_hot(labels, scores.shape[1] - 1)).sum(1)
+
+
+def principal(pixels: Tensor) -> Tensor:
+    """The rows' first components, each scaled by its standard deviation. Zeros stand for those not allowed."""
+    centred, count = pixels - pixels.mean(0), min(COMPONENTS, len(pixels) // IMAGES_A_COMPONENT)
+    mixes = torch.linalg.eigh((centred @ centred.T).cpu()).eigenvectors.flip(1)[:, :count]  # the Gram matrix is small
+    return F.pad(mixes.T.to(centred) @ centred / len(pixels) ** 0.5, (0, 0, 0, COMPONENTS - count))
+
+
+def averaging(kept: nn.Module, trained: nn.Module) -> Callable[[int], None]:
+    """What makes `kept` a running average of `trained`, over about the last twentieth of the steps so far."""
+    averaged, current = (
+        [tensor for tensor in network.state_dict().values() if tensor.is_floating_point()]
+        for network in (kept, trained)
+    )
+    return lambda step: torch._foreach_lerp_(averaged, current, 20 / (step + 20))
 
 
 def _shift(images: Tensor) -> Tensor:

@@ -13,12 +13,13 @@ from synthtrial.core.errors import UserError
 from synthtrial.core.files import write_json
 from synthtrial.core.seeds import seed_for
 from synthtrial.gen.base import Checkpointed, Options, SeedSet
-from synthtrial.gen.checkpoints import choose
+from synthtrial.gen.checkpoints import choose, files_of
 from synthtrial.gen.fitting import fit_generator
 from synthtrial.gen.params import Count, Drawing
 from synthtrial.gen.quota import held_out, quota, seed_set
 from synthtrial.gen.registry import GENERATORS
 from synthtrial.gen.units import Unit, draw_all, units_of
+from synthtrial.gen.vetting import examples, vet
 from synthtrial.nets.params import Encoder
 
 
@@ -48,9 +49,18 @@ def generate(
         curves = [pd.DataFrame(columns=["step", "series", "value", "run", "subclass"])]
     else:
         jobs = [_fit(unit, unseen[unit.run], images, options, drawing.encoder, seed, outside, notes) for unit in units]
+        fits = run_jobs("Generators", jobs)
+        records = [[fit] for fit in fits]
+        if isinstance(options, Checkpointed) and options.choose_by == "verifier":
+            jobs = [
+                _vet(unit, fit, seeds[unit.run], unseen[unit.run], images, options, drawing.encoder, seed)
+                for unit, fit in zip(units, fits, strict=True)
+            ]
+            records = [[*pair] for pair in zip(fits, run_jobs("Checkpoints", jobs), strict=True)]
         weights, curves = [], []
-        for unit, fit in zip(units, run_jobs("Generators", jobs), strict=True):
-            file, curve = choose(options, fit, pd.read_parquet(fit / "curves.parquet"))
+        for unit, fit, folders in zip(units, fits, records, strict=True):
+            scored = pd.concat(pd.read_parquet(folder / "curves.parquet") for folder in folders)
+            file, curve = choose(options, fit, scored)
             weights.append(file)
             curves.append(curve.assign(run=unit.run, subclass=unit.number))
     (out / "weights").mkdir(parents=True, exist_ok=True)
@@ -108,6 +118,21 @@ def _fit(
     return Job(
         f"run {unit.run}", fit_generator, own, seed_for(seed, "fit", options.method, unit.run, unit.subclasses), steps
     )
+
+
+def _vet(
+    unit: Unit,
+    fit: Path,
+    seeds: pd.DataFrame,
+    unseen: pd.DataFrame,
+    images: Path,
+    options: Options,
+    encoder: Encoder,
+    seed: int,
+) -> Job:
+    own = (options.for_fitting(), files_of(fit), unit.seed_set(images), unit.subclasses, encoder)
+    real = examples(images, seeds), examples(images, unseen)
+    return Job(f"run {unit.run}", vet, (*own, *real), seed_for(seed, "vet", unit.run, unit.subclasses))
 
 
 def _own(outside: SeedSet, unit: Unit) -> SeedSet:

@@ -9,16 +9,24 @@ from synthtrial.gen.autoencoder import TwoLevelAutoencoder
 from synthtrial.gen.base import Generator, Options
 from synthtrial.gen.cdcgan import ConditionalDcgan
 from synthtrial.gen.dcgan import Dcgan
+from synthtrial.gen.diffusion import Diffusion
 from synthtrial.gen.folder import Folder
+from synthtrial.gen.morph import Morph
+from synthtrial.gen.projected import ProjectedGan
 from synthtrial.gen.vae import InterpolatingVae
 
 GENERATORS: dict[str, type[Generator]] = {
+    "projected": ProjectedGan,
+    "diffusion": Diffusion,
+    "morph": Morph,
     "dcgan": Dcgan,
     "cdcgan": ConditionalDcgan,
     "vae": InterpolatingVae,
     "autoencoder": TwoLevelAutoencoder,
     "folder": Folder,
 }
+for _kind in GENERATORS.values():
+    _kind.options_type.model_fields["method"].description = ", ".join(GENERATORS)
 
 
 def _own_options(given: object) -> object:

@@ -1,0 +1,58 @@
+"""A verifier's look at each checkpoint (iDeComp's closing proposal).
+
+The most confidence would go to a generator that draws one caricature a class. So the verifier's confidence in
+drawn images is to be spread as its confidence in held-out real ones is.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.stats import wasserstein_distance
+
+from synthtrial.compute.rows import Rows
+from synthtrial.gen import checkpoints
+from synthtrial.gen.base import Options, SeedSet
+from synthtrial.gen.fitting import build
+from synthtrial.nets.inference import apply, load_encoder
+from synthtrial.nets.params import Encoder
+
+
+def examples(images: Path, table: pd.DataFrame) -> SeedSet:
+    """A bounded number of each subclass's images, labelled by subclass."""
+    kept = table.groupby("subclass").head(checkpoints.CHECK_IMAGES)
+    return SeedSet(Rows.of(images, kept), kept["subclass"].to_numpy(int))
+
+
+def vet(
+    out: Path,
+    options: Options,
+    files: dict[int, Path],
+    seeds: SeedSet,
+    subclasses: list[int],
+    encoder: Encoder,
+    lessons: SeedSet,
+    held_out: SeedSet,
+) -> None:
+    """A job: `curves.parquet`. The verifier is a linear classifier of all subclasses, which learns from `lessons`."""
+    from sklearn.linear_model import LogisticRegression  # a second of importing, which other rules need not pay
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    generator = build(options, seeds)
+    backbone = load_encoder(encoder, generator.side)
+    verifier = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, class_weight="balanced", max_iter=1000))
+    verifier.fit(apply(backbone, lessons.rows), lessons.labels)
+
+    def confidence(features: np.ndarray, subclass: int) -> np.ndarray:
+        return verifier.predict_proba(features)[:, np.searchsorted(verifier.classes_, subclass)]
+
+    usual = []
+    for subclass in subclasses:  # as in `verify`, training images stand in only where none is held out
+        real = held_out if subclass in held_out.labels else lessons
+        usual.append(confidence(apply(backbone, real.rows.take(real.labels == subclass)), subclass))
+    rows = []
+    for step, features in checkpoints.features(generator, files, seeds, backbone):
+        drawn = map(confidence, np.split(features, len(subclasses)), subclasses)
+        rows.append((step, checkpoints.SERIES["verifier"], np.mean([*map(wasserstein_distance, drawn, usual)])))
+    pd.DataFrame(rows, columns=checkpoints.COLUMNS).to_parquet(out / "curves.parquet", index=False)
