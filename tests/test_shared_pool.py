@@ -62,8 +62,11 @@ def test_snapshots_and_left_out_members_need_no_training(study, capsys):
 
     assert vote_with(snapshot=2) == pytest.approx(final.to_numpy())
     assert vote_with(snapshot=1) != pytest.approx(final.to_numpy())
+    members = [answers(folder, f"member:{name}") for name in ("tuned", "probe", "third")]
+    assert answers(folder, "pool_vote").to_numpy() == pytest.approx(sum(members).to_numpy() / 3)
     best = json.loads((folder / "data/select/best.json").read_text())
     assert all(member["weights"].endswith("0.1.safetensors") for member in best[1]["members"])
     capsys.readouterr()
     assert vote_with(leave_out=["third"]) == pytest.approx(without.to_numpy())
+    assert answers(folder, "member:third").empty
     assert "images: already done" in capsys.readouterr().err

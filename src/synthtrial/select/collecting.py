@@ -58,7 +58,8 @@ def select(
     best = []
     for run, pool in enumerate(pools):
         stacks = [stacking(pool, validations[run])] if params.stacking and several else []
-        own_arms = [(arm, systems[run]) for arm, systems in arms]
+        # The further members are scored as the pool has them, which may be at a snapshot or not at all.
+        own_arms = [(arm, systems[run]) for arm, systems in arms if not arm.name.startswith("member:")]
         field = Field(own_arms, pool, selectors[run], stacks, peers[run] if peers else [])
         free = validations[run][~validations[run]["group"].isin(learned_from.loc[learned_from["run"] == run, "group"])]
         reserve = Reserve(free.index.to_numpy(), free["label"].to_numpy(int), free["group"].to_numpy(int))
