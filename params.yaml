@@ -68,19 +68,19 @@ gen:                                # synthetic images
     backbone: resnet18.a1_in1k      # a timm name or torchvision:NAME; the prefix random: skips pretrained weights
     size: null                      # side that it sees, in pixels; null is the study's crop.size
   generators:                       # the generators on trial, each under a name of your choice
-    dcgan:                          # its name in results
-      method: dcgan                 # dcgan, cdcgan, vae, autoencoder or folder
+    projected:                      # its name in results
+      method: projected             # projected, diffusion, morph, dcgan, cdcgan, vae, autoencoder, folder
       count: null                   # its own number of images; null takes gen.count
-      choose_by: fid                # the checkpoint kept: best fid (against held-out real images), best is, or the last
+      choose_by: fid                # the checkpoint kept: best by fid (against held-out real images), is or verifier; or last
       checks: 3                     # checkpoints to choose from
-      recipe: few_images            # paper, or few_images: adds a PCA sketch, augmentation, normalisation and averaging
+      cnn: resnet18.tv_in1k         # a timm CNN whose features are judged, or null
+      transformer: vit_tiny_patch16_224.augreg_in21k_ft_in1k # a timm transformer whose features are judged, or null
       size: 64                      # side that it draws, a power of two; images are then resized to crop.size
-      width: 128                    # channels of the widest layer
-      latent: 32                    # size of the noise vector
-      steps: 1500                   # steps of each of the two networks
+      width: 96                     # channels of the widest layer
+      steps: 500                    # steps of each of the two networks, for all classes together
       batch: 8                      # real images a step
-      lr: 0.001                     # the generator's learning rate
-      discriminator_lr: 0.001       # the discriminator's learning rate
+      lr: 0.0015                    # the generator's learning rate
+      discriminator_lr: 0.002       # the discriminator's learning rate
 
 verify:                             # accepting and measuring synthetic images
   threshold: 0.8                    # lowest confidence accepted, as a share of real images' mean; 0 accepts all

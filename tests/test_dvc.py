@@ -46,6 +46,7 @@ def lab(tmp_path_factory):
     write_export(home / "hospital export")
     small = SMALL | {"train": SMALL["train"] | {"models": {"vit": SMALL["train"]["models"]["tuned"] | {"size": None}}}}
     small["train"]["pool"] = {"cnn": "drop", "dinov2": "drop"}
+    small["gen"] = SMALL["gen"] | {"generators": SMALL["gen"]["generators"] | {"projected": "drop"}}
     changes = " ".join(f"-S '{key}={json.dumps(value)}'" for key, value in small.items())
     shell(f"python -m synthtrial init study --data 'hospital export' {changes}", where="")
     return SimpleNamespace(home=home, study=home / "study", shell=shell)

@@ -65,7 +65,7 @@ def fit_generator(
     images: Sources,
     labels: Iterable[object] | None = None,
     *,
-    method: str = "dcgan",
+    method: str = "projected",
     side: int = 64,
     seed: int = 0,
     **options: object,

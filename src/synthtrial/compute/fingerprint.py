@@ -53,5 +53,5 @@ def _code(package: str) -> str:
 
 @functools.cache
 def machine() -> tuple[object, ...]:
-    libraries = map(version, ("numpy", "scikit-learn", "timm", "torch", "torchvision"))
+    libraries = map(version, ("deslib", "diffusers", "numpy", "scikit-learn", "timm", "torch", "torchvision"))
     return (hardware.device().type, hardware.has_bf16(), hardware.threads(), *libraries)

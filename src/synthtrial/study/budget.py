@@ -20,15 +20,17 @@ TINY, DINO = "vit_tiny_patch16_224.augreg_in21k_ft_in1k", "vit_small_patch14_din
 def recipe(seen: Survey, side: int, steps: int) -> Tree:
     stored = min(side, max(64, seen.side))
     own = None if side == stored else side  # small images are enlarged for the networks
+    on_cpu = hardware.device().type == "cpu"
+    larger = {} if on_cpu else {"size": 128 if stored >= 128 else 64, "width": 256, "batch": 32, "steps": 3000}
     each = max(25, min(200, 400 // len(seen.classes)))
     return {
         "data": {"size": stored},
         "crop": {"size": stored},
-        "gen": {"count": each},
+        "gen": {"count": each, "generators": {"projected": {"batch": max(8, 2 * len(seen.classes))} | larger}},
         "train": {
             "recipe": {
                 "steps": steps,
-                "batch": 16 if hardware.device().type == "cpu" else 32,
+                "batch": 16 if on_cpu else 32,
                 "checks": 2,
                 "average_views": True,
                 "augmentation": {"rotation": "auto", "stain": 0.5},

@@ -24,7 +24,7 @@ ARM_WORDS = {"real", "aug", "sub", "class_weights", "oversampling", "downsamplin
 
 class GenParams(Drawing):
     generators: dict[Name, AnyOptions] = Field(
-        {"dcgan": {"method": "dcgan"}},
+        {"projected": {"method": "projected"}},
         min_length=1,
         validate_default=True,
         description="the generators on trial, each under a name of your choice",

@@ -12,6 +12,8 @@ from synthtrial.report.study import Generator, Study
 
 _ACROSS, _PAIRS, _REJECTED = 6, 12, 8
 _STRIPS = {
+    "morph": ("From one real image to another", "The two ends are real. Between them are even steps of the morph."),
+    "diffusion": ("Variations of real images", "The first and fifth are real. Each is followed by three variations."),
     "vae": (
         "From one real image to another",
         "The two ends are real. Between them are even steps from one's code to the other's.",

@@ -13,7 +13,7 @@ from synthtrial.report.release import __version__
 from synthtrial.report.study import Json, Study
 
 _LIBRARIES = (
-    *("torch", "torchvision", "timm", "torch-fidelity", "segmentation-models-pytorch"),
+    *("torch", "torchvision", "timm", "torch-fidelity", "diffusers", "deslib", "segmentation-models-pytorch"),
     *("scikit-learn", "scipy", "numpy", "pandas", "pillow", "matplotlib", "dvc"),
 )
 _GENERATORS = {
@@ -21,6 +21,9 @@ _GENERATORS = {
     "cdcgan": "one conditional DCGAN",
     "vae": "a variational autoencoder for each class, which interpolated between the codes of two real images",
     "autoencoder": "a two-level autoencoder, which perturbed the codes of real images",
+    "projected": "one conditional GAN, whose discriminator saw the features of frozen pretrained networks",
+    "diffusion": "one conditional diffusion model",
+    "morph": "morphs between two registered real images of a class",
     "folder": "a set of images made elsewhere",
 }
 
@@ -102,13 +105,16 @@ def _synthesis(study: Study) -> Iterator[str]:
         said = f"Synthetic images ({each.name}) came from {_GENERATORS.get(options['method'], options['method'])}"
         if options.get("recipe") == "few_images":
             said += " (added to a principal-component sketch, with a spectrally normalised, augmented discriminator)"
+        if options.get("variation"):
+            said += ", which varied real images"
         if len(each.curves):
             lessons = (
                 "outside images" if options.get("source") else f"{each.summary['seed_images']:,} real images a run"
             )
             said += f", trained for {options['steps']:,} steps at {options['size']} pixels on {lessons}"
             if options.get("choose_by", "last") != "last":
-                said += f", with the checkpoint chosen by {options['choose_by'].upper()} ({gen['encoder']['backbone']})"
+                judge = "a linear verifier" if options["choose_by"] == "verifier" else options["choose_by"].upper()
+                said += f", with the checkpoint chosen by {judge} ({gen['encoder']['backbone']})"
         yield f"{said}; an average run kept {words.whole(each.acceptance['accepted'].sum() / study.runs)}."
     if gen["seed_from"] != "train":
         yield "The generators' seed images were taken from validation first, so their output trained only selectors."

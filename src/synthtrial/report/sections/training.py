@@ -30,7 +30,7 @@ def blocks(study: Study) -> Iterator[Block]:
         names = [study.design.classes[study.design.parents[k]] if k >= 0 else "all classes" for k in rows["subclass"]]
         merged = study.design.decomposed and rows["subclass"].max() >= 0
         caption = "A class's subclasses are averaged. " if merged else ""
-        if rows["series"].isin(["FID", "minus IS"]).any():
+        if rows["series"].isin(["FID", "minus IS", "verifier gap"]).any():
             caption += "The checkpoint with the lowest value in the last panel is kept."
         figure = curves.losses(rows.assign(panel=rows["series"].map(words.capital), line=names), shared_scale=False)
         yield Chart(f"training-{generator.name}", f"Generator: {generator.name}", caption, figure)

@@ -19,7 +19,8 @@ params:
     count: 1000
     draws: 1
     generators:
-      dcgan: {steps: 600}
+      projected: drop
+      dcgan: {method: dcgan, steps: 600}
       dcgan_is: {method: dcgan, steps: 600, choose_by: is}
   verify: {threshold: 0}
   train:

@@ -8,7 +8,8 @@ params:
   gen:
     count: 400
     generators:
-      dcgan: {size: 128, steps: 1500}
+      projected: drop
+      dcgan: {method: dcgan, size: 128, steps: 1500}
   verify:
     recipe: {steps: 120}
   train:

@@ -10,7 +10,7 @@ params:
     count: same
     draws: 1
     generators:
-      dcgan: drop
+      projected: drop
       autoencoder: {method: autoencoder, size: 144}
       reconstruction: {method: autoencoder, size: 144, perturbation: 0}
   verify: {threshold: 0}

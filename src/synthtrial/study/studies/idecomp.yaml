@@ -9,7 +9,7 @@ params:
     count: below_mean
     draws: 4
     generators:
-      dcgan: drop
+      projected: drop
       cdcgan: {method: cdcgan, steps: 2000}
   verify:
     threshold: 1

@@ -7,7 +7,7 @@ params:
     count: 300
     draws: 1
     generators:
-      dcgan: drop
+      projected: drop
       vae: {method: vae, steps: 500}
   verify: {threshold: 0}
   train:
