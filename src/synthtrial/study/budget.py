@@ -63,7 +63,7 @@ def within(minutes: float, seen: Survey, complete: Callable[[Tree], Params]) -> 
     for side in [side for side in SIDES if side <= max(128, seen.side)]:
         (_, short), (_, long) = timed(side, FEWEST_STEPS), timed(side, FEWEST_STEPS + 100)
         steps = FEWEST_STEPS + 100 * (60 * minutes - short) / max(long - short, 1e-9)
-        if steps < (FEWEST_STEPS if side == SIDES[0] else 150 if side == SIDES[1] else enough):
+        if steps < {64: FEWEST_STEPS, 96: 100}.get(side, enough):  # a transformer sees little of 64 pixels
             break
         chosen = side, int(round(min(steps, most), -1))
     return timed(*chosen)
