@@ -47,12 +47,14 @@ def main(archive: Path, folder: Path) -> None:
         "runs": 10,
         "split.train_cap": 3,
         "gen.draws": 1,
-        "gen.generators.dcgan": "drop",
+        "gen.generators.projected": "drop",
         **{
             f"gen.generators.{name}": f"{{method: folder, source: '{folder / name}'}}" for name in ("unseen", "swapped")
         },
         "verify.threshold": 0,
-        "train": "{augment: with, synthetic_share: 0.6, recipe: {steps: 80}, pool: {densenet121: drop, dinov2: drop}}",
+        "train": "{augment: with, synthetic_share: 0.6, pool: {cnn: drop, dinov2: drop}}",
+        "train.models": "{vit: drop, resnet18: {}}",
+        "train.recipe": "{steps: 80, checks: 3, average_views: false, augmentation: {rotation: 12}}",
     }
     options = [f"--set={key}={value}" for key, value in changes.items()]
     study = folder / "study"

@@ -68,7 +68,7 @@ def init(
     else:
         console.print("The images of this study are drawn by a program.")
     if not preset:
-        steps, side = params.train.recipe.steps, params.crop.size
+        steps, side = params.train.recipe.steps, next(iter(params.train.models.values())).size or params.crop.size
         console.print(f"With {steps:,} steps at {side} px, the study should take about {_duration(seconds)} here.")
     console.print(f"Read params.yaml, then run:\n\n  cd {shlex.quote(str(directory))} && dvc repro", soft_wrap=True)
 

@@ -58,7 +58,7 @@ def within(minutes: float, seen: Survey, complete: Callable[[Tree], Params]) -> 
 
     least, _ = timed(SIDES[0], FEWEST_STEPS)
     epoch = Sizes.of(least, seen).train / least.train.recipe.batch
-    enough, most = max(150, 3 * epoch), max(500, 30 * epoch)
+    enough, most = max(300, 3 * epoch), max(500, 30 * epoch)
     chosen = SIDES[0], FEWEST_STEPS
     for side in [side for side in SIDES if side <= max(128, seen.side)]:
         (_, short), (_, long) = timed(side, FEWEST_STEPS), timed(side, FEWEST_STEPS + 100)
