@@ -28,12 +28,12 @@ TIMED = {
     "commands": commands.commands,
     "scaling": scaling.scaling,
 }
-PARTS = TIMED | {"kills": kills.kills, "ray": kills.ray}
+PARTS = TIMED | {"kills": kills.kills, "dvc": kills.dvc, "ray": kills.ray}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all but the last two")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all but the last three")
     parser.add_argument("--size", choices=["small", "large"], default="small")
     options, met = parser.parse_args(), []
     if unknown := set(options.parts) - set(PARTS):

@@ -29,7 +29,7 @@ RESULTS = ("data/**/*", "metrics/**/*", "models/**/*")
 
 
 def kills(sheet, large):
-    """Twenty studies each get a kill -9 at a random moment. Two more get one in mid-training under DVC."""
+    """Twenty studies each get a kill -9 at a random moment."""
     expected, seconds = _undisturbed(sheet)
     rng, same = random.Random(0), []
     while len(same) < KILLS:
@@ -45,9 +45,18 @@ def kills(sheet, large):
             same.append(digests(study, *RESULTS) == expected)
             sheet.row(name, found, quality="the same files" if same[-1] else "OTHER FILES")
     sheet.at_least("Kills that end in the same files", sum(same), KILLS)
-    metrics = {name: digest for name, digest in expected.items() if name.startswith("metrics/")}
-    same = [digests(_under_dvc(sheet, rng, *flags), "metrics/**/*") == metrics for flags in ([], ["--temp"])]
-    sheet.at_least("Kills under DVC that end in the same metrics", sum(same), 2)
+
+
+def dvc(sheet, large):
+    """A kill -9 in mid-training under `dvc exp run`, in the workspace and in a temporary copy."""
+    measure(_repro, first := make_study(Path("first"), CHANGES))
+    for flags in ([], ["--temp"]):
+        study, resumed = _under_dvc(sheet, flags)
+        name, found = " ".join(["dvc exp run", *flags]), digests(study, "metrics/**/*").items()
+        sheet.at_least(f"{name}, stages that went on from a checkpoint", resumed, 1)
+        sheet.at_most(
+            f"{name}, metrics files that differ", len(dict(found ^ digests(first, "metrics/**/*").items())), 0
+        )
 
 
 def ray(sheet, large):
@@ -88,25 +97,28 @@ def _repro(study, settings=()):
             done.touch()
 
 
-def _under_dvc(sheet, rng, *flags):
-    study, command = Path(f"dvc{''.join(flags)}"), ["dvc", "exp", "run", *flags, "--name", "trial"]
+def _under_dvc(sheet, flags):
+    study, command = Path(f"dvc{''.join(flags)}"), ["dvc", "exp", "run", *flags, "--name", "trial", "stat_test"]
     os.environ.update(
         {f"GIT_{who}_{what}": "a@localhost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
     )
     python(".", "synthtrial", "init", study)
     subprocess.run(["git", "commit", "-qam", "Tiny"], cwd=make_study(study, CHANGES), check=True)
     settings = environment() | {"SYNTHTRIAL_CHECKPOINT_SECONDS": "0"}
-    with subprocess.Popen(command, cwd=study, env=settings, stdout=subprocess.DEVNULL) as victim:
-        for _ in range(rng.randrange(1, 40)):
+    with subprocess.Popen(
+        command, cwd=study, env=settings, stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT
+    ) as victim:
+        for _ in range(random.randrange(1, 10)):
             time.sleep(0.02)
             while not _has_checkpoint(study):
                 assert victim.poll() is None, "The study ended before the kill."
                 time.sleep(0.02)
         _kill(victim.pid, alone=False)
-    sheet.row(" ".join(command[:-2]) + ", after a kill in training", python(study, *command))
+    sheet.row(" ".join(command[:-3]) + ", after the kill", python(study, *command))
+    resumed = Path("log").read_text().count("from a checkpoint")
     if flags:
         python(study, "dvc", "exp", "apply", "trial")
-    return study
+    return study, resumed
 
 
 def _has_checkpoint(study):

@@ -32,6 +32,8 @@ from synthtrial.study.writing import write_params
 from tests.pipeline import stages_of
 
 RUNS = 5
+SMALL = 4
+"""What the small size divides all steps by."""
 RESNET, DENSENET = "resnet18.a1_in1k", "densenet121.tv_in1k"
 
 
@@ -40,8 +42,7 @@ def by_stage(folder):
 
 
 def study(sheet, large):
-    """The small size has a quarter of the steps."""
-    share, folder = 1 if large else 4, Path("study")
+    share, folder = 1 if large else SMALL, Path("study")
     images, labels = discs(150, 64, 0)
     for number, (image, label) in enumerate(zip(images, labels, strict=True)):
         Path(f"eyes/{label}").mkdir(parents=True, exist_ok=True)

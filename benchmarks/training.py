@@ -29,6 +29,8 @@ from synthtrial.nets.training import Training, fit_all, predict_all
 JOBS = 2
 BACKBONES = ["resnet18.a1_in1k", "resnet50.a1_in1k", "densenet121.tv_in1k"]
 DRAWN = 64
+SMALL = 8
+"""What the small size divides a generator's steps by."""
 
 
 def discs(patients, side, seed):
@@ -82,7 +84,7 @@ def classifiers(sheet, large):
 
 
 def generators(sheet, large):
-    """Every generator of the registry with its defaults; the small size takes an eighth of its steps."""
+    """Every generator of the registry, with its defaults."""
     (images, labels), unseen = discs(100, 64, 11), discs(DRAWN // 2, 64, 12)[0]
     seeds, ratios, worsening = SeedSet(stored("seeds", images), 0 * labels), [], []
     fetch(Encoder().backbone)
@@ -110,7 +112,7 @@ def generators(sheet, large):
             continue
         options = kind.options_type(method=method)
         if (trains := hasattr(options, "steps")) and not large:
-            options = options.model_copy(update={"steps": options.steps // 8})
+            options = options.model_copy(update={"steps": options.steps // SMALL})
         fitted = measure(ours, options)
         drawn = measure(sample, options, fitted.value)
         reached = measure(distance, drawn.value).value
