@@ -22,7 +22,7 @@ def commands(sheet, large):
     cells = pd.MultiIndex.from_product([list("abc"), range(5), range(10 * count)], names=["method", "run", "image"])
     table = cells.to_frame().eval("group = image // 2").eval("label = image % 2")
     wrong = np.random.default_rng(0).random(len(table)) < 0.2
-    table.assign(prediction=table["label"] ^ wrong).to_csv("predictions.csv", index=False)
+    table.assign(prediction=(table["label"] + wrong) % 2).to_csv("predictions.csv", index=False)
     calls = {
         "--help": [],
         "export images": ["../made", "--count", count],

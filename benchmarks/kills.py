@@ -117,7 +117,8 @@ def _under_dvc(sheet, flags):
     sheet.row(" ".join(command[:-3]) + ", after the kill", python(study, *command))
     resumed = Path("log").read_text().count("from a checkpoint")
     if flags:
-        python(study, "dvc", "exp", "apply", "trial")
+        trial = subprocess.check_output(["git", "rev-parse", "--glob=refs/exps/*/trial"], cwd=study, text=True)
+        subprocess.run(["git", "checkout", "-q", trial.strip(), "--", "metrics"], cwd=study, check=True)
     return study, resumed
 
 
