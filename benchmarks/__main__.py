@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import importlib
 import os
 import pkgutil
@@ -41,6 +42,7 @@ def main() -> None:
     for stage in pkgutil.iter_modules([str(ROOT / "stages")]):  # here, so that no fork pays for imports
         importlib.import_module(f"stages.{stage.name}")
     importlib.import_module("synthtrial.crop.locating")
+    gc.freeze()  # as a stage does
     for name in options.parts or TIMED:
         with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch, contextlib.chdir(scratch):
             PARTS[name](sheet := Sheet(f"{name}, {options.size}"), options.size == "large")

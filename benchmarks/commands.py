@@ -31,6 +31,7 @@ def commands(sheet, large):
         "quality": ["../seen", "../made"],
         "predict": ["models/best", "../made", "--out", "../answers.csv"],
         "compare": ["../predictions.csv", "--control", "a"],
+        "estimate": [],
         "upgrade": [],
         "sweep": ["stats.alpha=0.05,0.01"],
     }

@@ -44,12 +44,15 @@ class Index:
     """Reference images, prepared once for any number of searches."""
 
     def __init__(self, references: Rows | np.ndarray) -> None:
-        fine, coarse = [], []
-        for batch in batches(references, BATCH):
+        # Filled in place: small tensors kept between each batch's large ones would leave the heap full of holes.
+        inner = SIDE - 2 * REACH
+        self.fine, self.coarse = (torch.empty(len(references), n, n) for n in (inner, -(-inner // COARSE_STRIDE)))
+        for batch, fine, coarse in zip(
+            batches(references, BATCH), self.fine.split(BATCH), self.coarse.split(BATCH), strict=True
+        ):
             grey = _thumbnails(batch)
-            fine.append(_unit(_inner(_detail(grey, BAND))))
-            coarse.append(_unit(_inner(_detail(grey, COARSE_BAND))[:, ::COARSE_STRIDE, ::COARSE_STRIDE]))
-        self.fine, self.coarse = torch.cat(fine), torch.cat(coarse)
+            fine[:] = _unit(_inner(_detail(grey, BAND)))
+            coarse[:] = _unit(_inner(_detail(grey, COARSE_BAND))[:, ::COARSE_STRIDE, ::COARSE_STRIDE])
 
     def search(self, images: Rows | np.ndarray, barred: np.ndarray | None = None) -> Matches:
         """`barred`, as (images, references), marks pairs that must not match."""
