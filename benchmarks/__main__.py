@@ -8,17 +8,12 @@ import os
 import pkgutil
 import sys
 import tempfile
-import types
-from pathlib import Path
 
 os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"  # the usual check would keep forks from using CUDA
 os.environ.pop("SYNTHTRIAL_CACHE", None)  # finished jobs would cost nothing
-# The tiny study is the tests'. torch-fidelity installs a package of that name, which would hide our folder.
-sys.modules["tests"] = types.ModuleType("tests")
-sys.modules["tests"].__path__ = [str(Path(__file__).parents[1] / "tests")]
 
-from benchmarks import commands, kills, quality_speed, scaling, selection, study, training  # noqa: E402
-from benchmarks.measuring import ROOT, Sheet  # noqa: E402
+from benchmarks import commands, kills, quality_speed, scaling, selection, study, training
+from benchmarks.measuring import ROOT, Sheet
 
 TIMED = {
     "classifiers": training.classifiers,

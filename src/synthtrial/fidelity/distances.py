@@ -1,14 +1,15 @@
 """FID, KID and the Inception Score, with torch-fidelity's values, for as few as two images a set."""
 
 import numpy as np
-from scipy.special import rel_entr, softmax
+import torch
+from torch_fidelity import KEY_METRIC_ISC_MEAN, KEY_METRIC_KID_MEAN
+from torch_fidelity.metric_isc import isc_features_to_metric
+from torch_fidelity.metric_kid import kid_features_to_metric
 
 from synthtrial.core.errors import UserError
 
 KID_SUBSET = 1000
 KID_MOST_SUBSETS = 100
-KID_SEED = 2020
-"""With torch-fidelity's default seed, the same subsets are drawn."""
 
 
 def fid(real: np.ndarray, synthetic: np.ndarray) -> float:
@@ -27,24 +28,16 @@ def kid(real: np.ndarray, synthetic: np.ndarray) -> float:
     size = min(len(real), len(synthetic), KID_SUBSET)
     sets = _checked(synthetic), _checked(real)
     subsets = min(KID_MOST_SUBSETS, -(-max(len(real), len(synthetic)) // size))
-    rng, estimates = np.random.RandomState(KID_SEED), []
-    for _ in range(subsets):
-        both = np.concatenate([rows[rng.choice(len(rows), size, replace=False)] for rows in sets])
-        kernel = both @ both.T / both.shape[1] + 1
-        kernel *= kernel * kernel
-        np.fill_diagonal(kernel, 0)
-        within = kernel[:size, :size].sum() + kernel[size:, size:].sum()
-        estimates.append(within / (size * (size - 1)) - 2 * kernel[:size, size:].mean())
-    return float(np.mean(estimates))
+    found = kid_features_to_metric(*map(torch.tensor, sets), kid_subset_size=size, kid_subsets=subsets, verbose=False)
+    return found[KEY_METRIC_KID_MEAN]
 
 
 def inception_score(logits: np.ndarray) -> float:
     """The Inception Score (Salimans et al. 2016) in one split, as ten would leave small sets a few images each."""
-    chances = softmax(_checked(logits), axis=1)
-    return float(np.exp(rel_entr(chances, chances.mean(0)).sum(1).mean()))
+    return isc_features_to_metric(torch.tensor(_checked(logits)), splits=1)[KEY_METRIC_ISC_MEAN]
 
 
 def _checked(rows: np.ndarray) -> np.ndarray:
     if len(rows) < 2:
         raise UserError(f"FID, KID and the Inception Score need two or more images a set, but one has {len(rows)}.")
-    return np.asarray(rows, np.float64)
+    return np.ascontiguousarray(rows, np.float64)
