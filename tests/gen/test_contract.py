@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import torch
 
+from synthtrial.compute.present import Checkpoint, working_in
 from synthtrial.compute.rows import Rows
 from synthtrial.core.errors import UserError
 from synthtrial.gen import fitting
@@ -120,3 +121,23 @@ def test_it_learns_a_simple_distribution(tmp_path, method, extra):
     assert abs(dark.mean() - 40) < 20
     if "recipe" not in extra:  # the papers' GANs are known to collapse on so few images
         assert 10 < lit.std() < 50  # the true spread is 26
+
+
+def test_an_interrupted_fit_goes_on_to_the_same_weights(tmp_path, method, extra, monkeypatch):
+    options, seeds = options_for(method, extra, 4), half_lit(tmp_path, method, 1)
+    if not hasattr(options, "steps"):
+        pytest.skip("it trains nothing")
+    whole, save = fit(tmp_path / "whole", options, seeds).read_bytes(), Checkpoint.save
+
+    def save_and_stop(self, tensors, facts):
+        save(self, tensors, facts)
+        if facts["step"] == 2:
+            raise InterruptedError
+
+    with monkeypatch.context() as patch, working_in(tmp_path):
+        patch.setattr(Checkpoint, "due", lambda self, finished: True)
+        patch.setattr(Checkpoint, "save", save_and_stop)
+        with pytest.raises(InterruptedError):
+            fit(tmp_path / "parts", options, seeds)
+    with working_in(tmp_path):
+        assert fit(tmp_path / "parts", options, seeds).read_bytes() == whole

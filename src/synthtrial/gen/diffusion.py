@@ -68,7 +68,7 @@ class Diffusion(Generator):
             norm_num_groups=4,
             num_class_embeds=classes,
         )
-        for weights in self.network.conv_out.parameters():
+        for weights in self.network.conv_out.parameters():  # type: ignore[attr-defined]
             nn.init.zeros_(weights)
 
     def phases(self, seeds: SeedSet) -> Iterator[Phase]:
