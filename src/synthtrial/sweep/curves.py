@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -28,6 +29,7 @@ def write_curves(results: list[Result], out: Path) -> pd.DataFrame:
     main = scores[scores["method"].isin([*changes["control"], *changes["method"], "best"])]
     primary = scores[scores["metric"] == metric]
     accuracy = _over_runs(sources, [*keys, "source", "member"], "accuracy")
+    accuracy[ENDS] = accuracy[ENDS].clip(0, 1)
     quality = joined(results, [_quality(result) for result in results])
     tables = {"scores": main, "comparisons": changes, "selectors": selectors, "members": accuracy, "quality": quality}
     for name, table in tables.items():
@@ -74,12 +76,10 @@ def _selectors(table: pd.DataFrame, best_member: pd.DataFrame, unit: str) -> lis
     table = table[table["source"].isin(table["source"].unique()[:2])]
     table = table.assign(kind=table["source"].str[:3].str.upper(), name=table["selector"].map(words.selector))
     first = table[table["labelling"] == table["labelling"].iloc[0]]
-    each = first[~first["selector"].isin(["mean", "best", "best_on_test"])].assign(ci_low=pd.NA, ci_high=pd.NA)
+    each = first[~first["selector"].isin(["mean", "best", "best_on_test"])].assign(ci_low=np.nan, ci_high=np.nan)
     summaries, best = first[first["selector"].isin(["mean", "best"])], table[table["selector"] == "best"]
     panels = [
-        _panel(
-            each.astype(dict.fromkeys(ENDS, "Float64")), each["kind"] + ", each selector", unit, each["name"], "score"
-        ),
+        _panel(each, each["kind"] + ", each selector", unit, each["name"], "score"),
         _panel(summaries, "Mean and best", unit, summaries["kind"] + ", " + summaries["name"], "score"),
         _panel(best_member, "Mean and best", unit, words.method("best_member")),
     ]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from synthtrial.report.charts import canvas
 
@@ -23,6 +24,7 @@ def draw(table: pd.DataFrame, keys: list[str], stem: Path) -> None:
         for axes, ((*setting, title), own) in zip(grid, panels, strict=True):
             _lines(axes, own.assign(place=pd.Index(table[across].unique()).get_indexer(pd.Index(own[across]))), lines)
             axes.set_xticks(np.arange(len(ticks)), ticks, rotation=90 * slanted)
+            axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
             axes.set(xlabel=across, ylabel=own["unit"].iloc[0])
             axes.set_title(canvas.wrap(", ".join([str(title), *map("{}={}".format, others, setting)]), 48))
         handles = [Line2D([], [], **_look(number)) for number in range(len(lines))]

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+from dvc.lock import LockError
 from dvc.repo import Repo
 
 from synthtrial.core.errors import UserError
@@ -73,8 +74,11 @@ def _state() -> str:
 
 
 def _finished() -> set[str]:
-    with Repo() as repo:
-        return {name for found in repo.experiments.ls(all_commits=True).values() for name, _ in found}
+    try:
+        with Repo() as repo:
+            return {name for found in repo.experiments.ls(all_commits=True).values() for name, _ in found}
+    except LockError:
+        raise UserError("Another DVC command is running in this study. Start the sweep when it has ended.") from None
 
 
 def _in_queue() -> set[str]:

@@ -13,10 +13,10 @@ def at(point: int, method: str) -> str:
 
 def together(results: list[Result], methods: list[str]) -> Trial | None:
     """Each point's answers, under the names that `at` gives. None if the points' test sets differ."""
-    tables = [result.table("select/predictions").query("method in @methods") for result in results]
+    tables = [(own := result.table("select/predictions"))[own["method"].isin(methods)] for result in results]
     tested = [set(zip(table["run"], table["image"], strict=True)) for table in tables]
     labels = [result.table("split/test_labels") for result in results]
-    if any(own != tested[0] for own in tested) or not all(own.equals(labels[0]) for own in labels):
+    if any(one != tested[0] for one in tested) or not all(one.equals(labels[0]) for one in labels):
         return None
     named = [table.assign(method=at(point, "") + table["method"]) for point, table in enumerate(tables)]
     return align(pd.concat(named), labels[0], StatsParams(**results[0].params["stats"]))
