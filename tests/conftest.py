@@ -8,6 +8,15 @@ os.environ.setdefault("DVC_NO_ANALYTICS", "1")
 os.environ.pop("SYNTHTRIAL_CACHE", None)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def autograd_without_threads():
+    """An ONNX export leaves a fake CUDA device. A first backward pass after it starts a thread that bars all forks."""
+    import torch
+
+    if not torch.cuda.is_available():
+        torch.ones(1, requires_grad=True).backward()
+
+
 @pytest.fixture(scope="session")
 def export(tmp_path_factory):
     from tests.tiny import write_export

@@ -26,7 +26,7 @@ def trial_of(errors):
 def test_an_error_that_halves_with_four_times_the_images():
     trial = trial_of({"0/c": 0.4, "1/c": 0.2, "2/c": 0.1, "0/s": 0.2, "1/s": 0.2, "2/s": 0.2})
     table = planning.plan(planning.Curve(trial, np.array([10, 40, 160])), "c", ["s"])
-    found = dict(table.groupby("question"))
+    found = dict(list(table.groupby("question")))
     assert found["exponent"]["value"].item() == pytest.approx(0.5, abs=0.01)
     assert found["gain"]["real_images"].tolist() == [320, 640]
     assert found["gain"]["value"].tolist() == pytest.approx([0.1 - 0.1 / 2**0.5, 0.05], abs=0.001)

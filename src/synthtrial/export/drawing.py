@@ -111,5 +111,9 @@ class Drawer:
             images, made = np.load(Path(scratch, "images.npy")), pd.read_parquet(Path(scratch, "provenance.parquet"))
         real = np.append(unit.seen["image"], -1)  # position -1 stays -1
         columns = {"label": np.take(self.parents, unit.subclasses)[made["label"]]}
-        columns |= {"parent_a": real[made["first"]], "parent_b": real[made["second"]], "weight": made["weight"]}
+        columns |= {
+            "parent_a": real[made["first"]],
+            "parent_b": real[made["second"]],
+            "weight": made["weight"].to_numpy(),
+        }
         return images, pd.DataFrame(columns).assign(turn=made["draw"] / np.take(unit.wanted, made["label"]))

@@ -40,7 +40,11 @@ class _Whole(nn.Module):
 
         opinion, left = functools.cache(lambda member: member.answer(features)), iter(picks)
         answers = [
-            _combine(system, torch.stack(list(map(opinion, system.members.values()))), system.selector and next(left))
+            _combine(
+                system,
+                torch.stack(list(map(opinion, system.members.values()))),
+                next(left) if system.selector else None,
+            )
             for system in self.systems
         ]
         with recording() as means:  # the layers that `layer_means` reads, for a batch of any size

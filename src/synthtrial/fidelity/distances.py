@@ -18,7 +18,7 @@ def fid(real: np.ndarray, synthetic: np.ndarray) -> float:
     # With covariances A'A and B'B, the trace of the root of their product is the sum of the singular values of AB',
     # which is a far smaller matrix when there are fewer images than features. With more, A'A is R'R from A's QR.
     a, b = ((rows - rows.mean(0)) / (len(rows) - 1) ** 0.5 for rows in sets)
-    a, b = (np.linalg.qr(rows, mode="r") if len(rows) > rows.shape[1] else rows for rows in (a, b))
+    a, b = (np.asarray(np.linalg.qr(rows, mode="r")) if len(rows) > rows.shape[1] else rows for rows in (a, b))
     shift = np.square(sets[0].mean(0) - sets[1].mean(0)).sum()
     return max(0.0, float(shift + np.square(a).sum() + np.square(b).sum() - 2 * np.linalg.svdvals(a @ b.T).sum()))
 

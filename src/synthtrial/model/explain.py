@@ -88,7 +88,7 @@ class _Evidence(nn.Module):
 
 def _target(backbone: Backbone, image: Tensor) -> tuple[nn.Module, Callable[[Tensor], Tensor]]:
     """The layer to look at, and what makes its output (image, channel, row, column)."""
-    shapes: list[tuple[str, nn.Module, torch.Size]] = []
+    shapes: list[tuple[str, nn.Module, tuple[int, ...]]] = []
     hooks = [
         layer.register_forward_hook(
             lambda layer, inputs, output, name=name: shapes.append((name, layer, getattr(output, "shape", ())))

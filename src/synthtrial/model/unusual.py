@@ -50,7 +50,8 @@ class Taps:
 @contextmanager
 def recording() -> Iterator[Means]:
     """The channel means of each tapped layer, for the first view that this thread sends through it."""
-    token = _means.set(means := {})
+    means: Means = {}
+    token = _means.set(means)
     try:
         yield means
     finally:

@@ -52,10 +52,10 @@ def selectors(trial: Trial) -> pd.DataFrame:
             families.setdefault((source, labelling), {})[selector] = _scored(trial, method)
     for (source, labelling), family in families.items():
         names = [name for name in family if name != "best"]
-        scores, by_run = zip(*(family[name] for name in names), strict=True)
-        family["mean"] = Linear.mean(scores), np.mean(by_run, axis=0)
+        scores, each = zip(*(family[name] for name in names), strict=True)
+        family["mean"] = Linear.mean(scores), np.mean(each, axis=0)
         own = [trial.answers[f"{source}:{name}:{labelling}"] for name in names]
-        winners = picked(own, np.nan_to_num(by_run).argmax(0)[trial.layout.run])
+        winners = picked(own, np.nan_to_num(each).argmax(0)[trial.layout.run])
         family["best_on_test"] = _scored(replace(trial, answers={"winners": winners}), "winners")
     first = next((source for source, _ in families if source.startswith("sas:")), None)
     rows = []

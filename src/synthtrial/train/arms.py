@@ -72,7 +72,7 @@ def synthetic_plans(
 
     controls, uses = _controls(design, images, params), params.uses
     plans = [extend(one, "", "augmented" if one.lessons[0].augmented else "unaugmented", uses) for one in controls]
-    further = {
+    further: dict[str, list[tuple[float | str, str, str]]] = {
         "unverified": [(share, timing, "unverified") for share, timing, _ in uses],
         "synthetic_only": [(1.0, timing, rule) for _, timing, rule in uses],
     }

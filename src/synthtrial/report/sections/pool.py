@@ -30,4 +30,5 @@ def _members(study: Study, scores: pd.DataFrame) -> Table:
         shown[f"Right on {words.source(str(source))}"] = accuracy[source].map(words.percent) + places
     values = own.drop(columns="cell").join(accuracy.add_prefix("accuracy_on_")).join(shifts.add_prefix("rank_shift_"))
     caption = "In brackets after the other sets: the places by which a member ranks higher there than on test."
-    return Table("members", "The members", caption, *(one.reset_index(names="Member") for one in (shown, values)))
+    shown, values = (table.reset_index(names="Member") for table in (shown, values))
+    return Table("members", "The members", caption, shown, values)

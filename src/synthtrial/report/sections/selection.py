@@ -71,7 +71,7 @@ def _selectors(table: pd.DataFrame, metric: str) -> Iterator[Table]:
     cells = table["score"].map(lambda value: words.score(value, metric)) + table["reach_of_runs"].map(
         lambda reach: "" if pd.isna(reach) else f" (±{100 * reach:.1f})"
     )
-    by_name = dict(zip(table[["source", "labelling", "selector"]].itertuples(index=False), cells, strict=True))
+    by_name = dict(zip(map(tuple, table[["source", "labelling", "selector"]].to_numpy()), cells, strict=True))
     caption = (
         "After ± is the interval over runs alone, as papers give it, and the t and Wilcoxon tests too see only the "
         "runs. The difference's interval and p allow for patients as well. None is corrected for the number of rows. "
