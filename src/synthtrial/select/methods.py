@@ -66,10 +66,10 @@ def comparisons_of(field: Field, sizes: dict[str, int]) -> list[dict[str, object
             pairs = zip(systems, field.selectors["ras"], strict=True)
             rows += [(ours.name, ras.name, "selector", counts) for ours, ras in pairs]
     if len(field.pool) > 1:
-        combined = ["pool_vote", *(one.name for one in field.stacks + field.dynamic), "best_combination", "best"]
-        rows += [(name, "best_member", "combination", real) for name in [*combined, "oracle"]]
+        combined = ["pool_vote", *(one.name for one in field.stacks + field.dynamic), "best_combination"]
+        combined += [*["best_dynamic"] * bool(field.dynamic), "best", "oracle"]
+        rows += [(name, "best_member", "combination", real) for name in combined]
     if field.dynamic:
-        rows += [("best_dynamic", "best_member", "combination", real)]
         rows += [("best_combination", "best_dynamic", "combination", real)]
     return [dict(zip(("method", "control", "kind", "images"), row, strict=True)) for row in rows]
 

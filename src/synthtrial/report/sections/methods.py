@@ -169,6 +169,10 @@ def _training(study: Study) -> Iterator[str]:
             f"Selectors ({', '.join(name.replace('_', ' ') for name in select['selectors'])}) learned to pick a member "
             f"for each image from the layer means of {select['encoder']['backbone']}, on real and on synthetic images."
         )
+    yield (
+        "Each run's best system was the pool's vote, unless another led it by two standard errors on validation "
+        "images, and was calibrated on those images with a temperature."
+    )
 
 
 def _use(share: float | str, timing: str, keep: str) -> str:
