@@ -65,4 +65,4 @@ def _plan(table: pd.DataFrame, largest: int) -> Iterator[str]:
             worth = f"{value:+,.0f} ({low:+,.0f} to {high:+,.0f})"
             yield f"With {images:,.0f} real images, {words.method(method)} is worth {worth} more."
     if "worth" not in set(table["question"]):
-        yield "More real images did not clearly help here, so the synthetic ones cannot be valued in them."
+        yield "The curve's slope is too uncertain to value the synthetic images in real ones. Add runs or points."

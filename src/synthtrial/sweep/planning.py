@@ -51,7 +51,7 @@ class Curve:
 
 
 def plan(curve: Curve, control: str, arms: list[str]) -> pd.DataFrame:
-    """Rows for three questions, of which the last is left out unless real images clearly help.
+    """Rows for three questions, of which the last is left out unless the exponent is clearly above zero.
 
     `exponent`: of the error. `gain`: in the control's score, from the largest point to this many real images.
     `worth`: the real images that would raise the control as far as an arm's synthetic images did, at each point.
