@@ -52,10 +52,15 @@ class Opened:
     """The EXIF turn that is still to be made, after resizing, when it costs nothing."""
 
 
+def stored(pixels: Pixels, side: int, fit: Fit, channels: int) -> NDArray[np.uint8]:
+    """The image as `fetch` stores it: (side, side, channels). Raises `Unreadable`."""
+    return with_channels(square(open_image(pixels, side), side, fit), channels)
+
+
 def decode_file(path: Path, side: int, fit: Fit = "stretch", channels: int = 3) -> NDArray[np.uint8]:
-    """The file as `fetch` stores it: (side, side, channels)."""
+    """`stored`, with an error that names the file."""
     try:
-        return with_channels(square(open_image(path, side), side, fit), channels)
+        return stored(path, side, fit, channels)
     except Unreadable as error:
         raise UserError(f"Cannot read {path}: {error}.") from None
 

@@ -109,11 +109,5 @@ class Drawer:
         with tempfile.TemporaryDirectory(prefix="synthtrial-") as scratch, seeded(seed):
             draw(Path(scratch), self.options, unit.weights_in(self.made), unit.seed_set(self.images), unit.wanted)
             images, made = np.load(Path(scratch, "images.npy")), pd.read_parquet(Path(scratch, "provenance.parquet"))
-        real = np.append(unit.seen["image"], -1)  # position -1 stays -1
-        columns = {"label": np.take(self.parents, unit.subclasses)[made["label"]]}
-        columns |= {
-            "parent_a": real[made["first"]],
-            "parent_b": real[made["second"]],
-            "weight": made["weight"].to_numpy(),
-        }
+        columns = {"label": np.take(self.parents, unit.subclasses)[made["label"]]} | unit.origin(made)
         return images, pd.DataFrame(columns).assign(turn=made["draw"] / np.take(unit.wanted, made["label"]))

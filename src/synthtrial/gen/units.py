@@ -34,6 +34,11 @@ class Unit:
     def weights_in(self, folder: Path) -> Path:
         return folder / "weights" / f"{self.run}-{'all' if self.shared else self.number}.safetensors"
 
+    def origin(self, made: pd.DataFrame) -> dict[str, np.ndarray]:
+        """The columns parent_a, parent_b and weight, from the provenance table that `draw` wrote."""
+        real = np.append(self.seen["image"], -1)  # position -1 stays -1
+        return {"parent_a": real[made["first"]], "parent_b": real[made["second"]], "weight": made["weight"].to_numpy()}
+
     def seed_set(self, images: Path) -> SeedSet:
         return SeedSet(Rows.of(images, self.seen), np.searchsorted(self.subclasses, self.seen["subclass"]))
 
@@ -70,11 +75,10 @@ def _gather(design: Design, units: list[Unit], folders: list[Path], out: Path) -
     tables = []
     for unit, folder in zip(units, folders, strict=True):
         made = pd.read_parquet(folder / "provenance.parquet")
-        real = np.append(unit.seen["image"], -1)  # position -1 stays -1
         subclass = np.take(unit.subclasses, made["label"])
         columns = {"run": unit.run, "label": np.take(design.parents, subclass), "subclass": subclass}
         columns |= {"draw": made["draw"], "wanted": np.take(unit.wanted, made["label"])}
-        columns |= {"parent_a": real[made["first"]], "parent_b": real[made["second"]], "weight": made["weight"]}
+        columns |= unit.origin(made)
         tables.append(pd.DataFrame(columns))
     candidates = pd.concat(tables, ignore_index=True).reset_index(names="image")
     candidates.to_parquet(out / "candidates.parquet", index=False)

@@ -7,9 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from synthtrial.core.errors import UserError
-from synthtrial.data.decode import open_image, square, with_channels
 from synthtrial.data.entries import Pixels
-from synthtrial.data.params import Fit
 from synthtrial.data.walk import walk
 
 Source = Path | str | np.ndarray
@@ -36,11 +34,6 @@ def listed(sources: Sources) -> list[Pixels]:
 def name_of(image: Pixels, position: int) -> str:
     """A file's path, as text that a table can hold, or an array's position."""
     return str(position) if isinstance(image, np.ndarray) else os.fsencode(image).decode(errors="backslashreplace")
-
-
-def stored(image: Pixels, side: int, fit: Fit, channels: int) -> np.ndarray:
-    """Raises `Unreadable`."""
-    return with_channels(square(open_image(image, side), side, fit), channels)
 
 
 def require_empty(folder: Path) -> None:

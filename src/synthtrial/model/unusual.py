@@ -18,9 +18,8 @@ from torch import Tensor, nn
 from synthtrial.compute.rows import Rows
 from synthtrial.model.systems import Loader, features_of
 from synthtrial.nets.backbones import Backbone
-from synthtrial.nets.inference import apply
+from synthtrial.nets.inference import apply, channel_means, described_layers
 
-LAYERS = 5
 MOST_TRAINING = 400
 MOST_HELD_OUT = 200
 MOST_AXES = 64
@@ -36,10 +35,7 @@ class Taps:
     """Reads layers while a member answers, so it needs no pass of its own. Threads may share the backbone."""
 
     def __init__(self, backbone: Backbone) -> None:
-        stack: list[nn.Module] = [layer for layer in backbone.modules() if isinstance(layer, nn.Conv2d)]
-        if len(stack) < LAYERS:
-            stack += [layer for layer in backbone.modules() if isinstance(layer, nn.LayerNorm)]
-        self.layers = [stack[at] for at in np.unique(np.linspace(0, len(stack) - 1, LAYERS).round().astype(int))]
+        self.layers = described_layers(backbone)
         for layer in self.layers:
             layer.register_forward_hook(_record)
 
@@ -60,8 +56,7 @@ def recording() -> Iterator[Means]:
 
 def _record(layer: nn.Module, inputs: object, output: Tensor) -> None:
     if (means := _means.get()) is not None and layer not in means:
-        maps = output.movedim(1, -1) if isinstance(layer, nn.Conv2d) else output
-        means[layer] = maps.reshape(maps.shape[0], -1, maps.shape[-1]).mean(1, dtype=torch.float32)
+        means[layer] = channel_means(layer, output)
 
 
 @dataclass(frozen=True)

@@ -55,29 +55,37 @@ def layer_means(backbone: Backbone, images: Rows | np.ndarray) -> np.ndarray:
     return apply(functools.partial(describe_layers, backbone), images, counted=True)
 
 
-def describe_layers(backbone: Backbone, batch: Tensor, layers: int = 5) -> Tensor:
-    """Each channel's mean in five evenly spaced layers, side by side.
-
-    In AlexNet these are all five convolutions: the selection paper's descriptor (its section 4.2).
-    A transformer, which has no such stack, gives the token means of its normalisation layers.
-    """
-    stack: list[nn.Module] = [layer for layer in backbone.modules() if isinstance(layer, nn.Conv2d)]
-    if len(stack) < layers:
-        stack += [layer for layer in backbone.modules() if isinstance(layer, nn.LayerNorm)]
+def describe_layers(backbone: Backbone, batch: Tensor) -> Tensor:
+    """Each channel's mean in the described layers, side by side."""
     means: list[Tensor] = []
-
-    def record(layer: nn.Module, inputs: object, output: Tensor) -> None:
-        maps = output.movedim(1, -1) if isinstance(layer, nn.Conv2d) else output
-        means.append(maps.float().reshape(len(maps), -1, maps.shape[-1]).mean(1))
-
-    chosen = np.unique(np.linspace(0, len(stack) - 1, layers).round().astype(int))
-    hooks = [stack[position].register_forward_hook(record) for position in chosen]
+    hooks = [
+        layer.register_forward_hook(lambda layer, inputs, output: means.append(channel_means(layer, output)))
+        for layer in described_layers(backbone)
+    ]
     try:
         backbone(batch)
     finally:
         for hook in hooks:
             hook.remove()
     return torch.cat(means, 1)
+
+
+def described_layers(backbone: Backbone, count: int = 5) -> list[nn.Module]:
+    """Five evenly spaced layers.
+
+    In AlexNet these are all five convolutions: the selection paper's descriptor (its section 4.2).
+    A transformer, which has no such stack, gives its normalisation layers.
+    """
+    stack: list[nn.Module] = [layer for layer in backbone.modules() if isinstance(layer, nn.Conv2d)]
+    if len(stack) < count:
+        stack += [layer for layer in backbone.modules() if isinstance(layer, nn.LayerNorm)]
+    return [stack[at] for at in np.unique(np.linspace(0, len(stack) - 1, count).round().astype(int))]
+
+
+def channel_means(layer: nn.Module, output: Tensor) -> Tensor:
+    """Over a convolution's map, or a normalisation layer's tokens."""
+    maps = output.movedim(1, -1) if isinstance(layer, nn.Conv2d) else output
+    return maps.float().reshape(maps.shape[0], -1, maps.shape[-1]).mean(1)
 
 
 def extract(out: Path, encoder: Encoder, images: Rows, view: tuple[Augmentation, np.ndarray] | None = None) -> None:
