@@ -64,7 +64,10 @@ def test_two_nodes_and_a_killed_worker_give_the_local_result(tmp_path):
         own = {"SYNTHTRIAL_DEVICE": "cpu", "SYNTHTRIAL_WORKERS": "2", "SYNTHTRIAL_CHECKPOINT_SECONDS": "0"}
         command, environment = [sys.executable, "-c", STAGE], os.environ | own | settings
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=300)
-        assert done.stderr.endswith("Error: second: bad input\n"), done.stderr
+        # Ray adds lines of its own at any moment, such as a warning of a nearly full disk.
+        assert "Error: second: bad input" in done.stderr.splitlines(), done.stderr
+        assert "Traceback" not in done.stderr
+        assert done.returncode == 1
         return [line for line in done.stdout.splitlines() if line.startswith("[[")]
 
     (tmp_path / "kill").touch()
