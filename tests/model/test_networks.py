@@ -9,7 +9,6 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from synthtrial.compute import hardware
 from synthtrial.model.explain import heat_maps
-from synthtrial.model.packing import pack
 from synthtrial.model.sharing import share_first_layers
 from synthtrial.model.systems import Member, features_of
 from synthtrial.nets.backbones import Backbone
@@ -17,6 +16,7 @@ from synthtrial.nets.classifier import Classifier
 from synthtrial.nets.fitting import unfreeze
 from synthtrial.nets.inference import apply
 from synthtrial.nets.loop import place
+from synthtrial.nets.packing import pack
 
 
 def network(name):

@@ -13,12 +13,12 @@ from torch import Tensor
 
 from synthtrial.core.errors import UserError
 from synthtrial.model.manifest import SavedSelector, SavedSystem, read_arrays
-from synthtrial.model.packing import pack
 from synthtrial.model.sharing import Results, reusing, share_first_layers
 from synthtrial.nets.augment import turn
 from synthtrial.nets.backbones import Backbone, resize
 from synthtrial.nets.classifier import Classifier
 from synthtrial.nets.loop import place
+from synthtrial.nets.packing import pack
 from synthtrial.nets.weights import load_weights
 from synthtrial.select.calibration import stacked, tempered
 

@@ -36,7 +36,7 @@ def warp(images: Tensor, settings: Augmentation) -> Tensor:
         rows = [wide * angle.cos(), -tall * angle.sin(), shift * across]
         rows += [wide * angle.sin(), tall * angle.cos(), shift * down]
         grid = F.affine_grid(torch.stack(rows, 1).view(-1, 2, 3), list(images.shape), align_corners=False)
-        return F.grid_sample(images, grid, padding_mode="reflection", align_corners=False)
+        return F.grid_sample(images.contiguous(), grid, padding_mode="reflection", align_corners=False)
 
 
 @torch.no_grad()
@@ -45,8 +45,9 @@ def restain(images: Tensor, strength: float) -> Tensor:
     if not strength or images.shape[1] != 3:
         return images
     density = -images.clamp(1 / 255, 1).log()
-    mixing = 0.1 * strength * _spread(images, 9).view(-1, 3, 3, 1, 1)
-    return (-density - (mixing * density[:, None]).sum(2)).exp().clamp(0, 1)
+    mixing = 0.1 * strength * _spread(images, 9).view(-1, 3, 3)
+    with torch.autocast(images.device.type, enabled=False):
+        return (-density - (mixing @ density.flatten(2)).view(density.shape)).exp().clamp(0, 1)
 
 
 @torch.no_grad()
@@ -59,9 +60,15 @@ def recolour(images: Tensor, strength: float) -> Tensor:
     mean = images.mean((1, 2, 3), keepdim=True)
     cast = 1 + 0.06 * strength * _spread(images, images.shape[1])
     images = ((images - mean) * (0.35 * contrast).exp() + mean + 0.08 * brightness) * cast
-    blurred = F.avg_pool2d(images, 3, stride=1, padding=1, count_include_pad=False)
-    images = images + sharpness * (images - blurred)
+    images = images + sharpness * (images - _blurred(images))
     return (images + 0.03 * noise.relu() * torch.randn_like(images[:, :1])).clamp(0, 1)
+
+
+def _blurred(images: Tensor) -> Tensor:
+    """The mean of 3 x 3 pixels. On a CPU, `avg_pool2d` takes nine times as long."""
+    padded = F.pad(images, [1] * 4, mode="replicate")
+    rows = padded[..., :-2, :] + padded[..., 1:-1, :] + padded[..., 2:, :]
+    return (rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:]) / 9
 
 
 def _spread(images: Tensor, count: int) -> Tensor:

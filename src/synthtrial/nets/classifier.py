@@ -12,6 +12,7 @@ from synthtrial.nets.augment import turn
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.inference import apply
 from synthtrial.nets.loop import place
+from synthtrial.nets.packing import pack
 from synthtrial.nets.params import Encoder
 from synthtrial.nets.weights import load_weights, save_weights
 
@@ -68,4 +69,5 @@ class Classifier(nn.Module):
 def predict(out: Path, weights: Path, inputs: Rows) -> None:
     """A job: `probabilities.npy`, for images or a frozen backbone's features."""
     classifier, _ = Classifier.load(weights)
+    pack(classifier)
     np.save(out / "probabilities.npy", classifier.probabilities(inputs, counted=True))

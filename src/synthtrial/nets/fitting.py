@@ -19,6 +19,7 @@ from synthtrial.nets.loop import Checks, Objective, Phase, train
 from synthtrial.nets.orientation import symmetries
 from synthtrial.nets.params import Encoder, Recipe
 from synthtrial.nets.sampling import plan_batches, plan_swaps
+from synthtrial.nets.shortcuts import take_shortcuts
 
 HEAD_LR = 1e-3
 FEATURE_LR = 0.1
@@ -140,6 +141,7 @@ def unfreeze(network: Classifier, frozen_share: float) -> list[nn.Parameter]:
             weights.requires_grad_(False)
         if isinstance(layer, nn.BatchNorm2d):
             layer.eval()
+    take_shortcuts(network)
     return [weights for weights in network.parameters() if weights.requires_grad]
 
 

@@ -1,6 +1,6 @@
 """Weights that are rounded and laid out for the CPU's bfloat16 kernels once, and not again for every batch.
 
-The kernels are those that the pipeline's autocast reaches, so the answers are the same. Folding batch norm into the
+The kernels are those that autocast reaches, so the answers are the same. Folding batch norm into the
 convolutions would gain 4% more, but rounds differently, and moves some probabilities by 0.06.
 """
 
@@ -14,14 +14,18 @@ _ROWS = 1024
 
 
 def pack(network: nn.Module) -> None:
-    """Its weights must not change afterwards. Outside autocast, as for gradients and export, it runs as before."""
+    """Its weights must not change afterwards. For gradients, and outside autocast, it runs as before."""
     if hardware.device().type != "cpu" or not hardware.has_bf16():
         return
-    for layer in network.modules():
-        # Subclasses pad or standardise in ways of their own.
-        plain = type(layer) is nn.Conv2d and layer.padding_mode == "zeros" and not isinstance(layer.padding, str)
-        if plain or type(layer) is nn.Linear:
-            layer.forward = _Packed(layer)  # type: ignore[arg-type]
+    for layer in filter(is_plain, network.modules()):
+        layer.forward = _Packed(layer)  # type: ignore[arg-type]
+
+
+def is_plain(layer: nn.Module) -> bool:
+    """Whether it is torch's own linear layer or convolution. Subclasses pad or standardise in ways of their own."""
+    if type(layer) is nn.Conv2d:
+        return layer.padding_mode == "zeros" and not isinstance(layer.padding, str)
+    return type(layer) is nn.Linear
 
 
 class _Packed:
@@ -32,7 +36,7 @@ class _Packed:
 
     def __call__(self, inputs: Tensor) -> Tensor:
         layer, kernels = self.layer, torch.ops.mkldnn
-        if not torch.is_autocast_enabled("cpu"):
+        if inputs.requires_grad or not torch.is_autocast_enabled("cpu"):
             return type(layer).forward(layer, inputs)  # type: ignore[arg-type]
         if isinstance(layer, nn.Linear):
             if self.weight is None:
