@@ -97,6 +97,7 @@ verify:                             # accepting and measuring synthetic images
     steps: 80                       # optimiser steps, the same for every arm
     batch: 16                       # images a step
     lr: auto                        # peak learning rate; auto is 1e-3 with batch norm and 1e-4 without
+    head_lr: null                   # the new last layer's own learning rate while fine-tuning; null takes lr
     weight_decay: 0.05              # weight decay of AdamW
     label_smoothing: 0.1            # share of each label spread over all classes
     schedule: one_cycle             # one_cycle, constant, or plateau: a tenth of the rate when validation stalls
@@ -122,6 +123,7 @@ train:                              # the arms and the pool
     steps: 120                      # optimiser steps, the same for every arm
     batch: 16                       # images a step
     lr: auto                        # peak learning rate; auto is 1e-3 with batch norm and 1e-4 without
+    head_lr: null                   # the new last layer's own learning rate while fine-tuning; null takes lr
     weight_decay: 0.05              # weight decay of AdamW
     label_smoothing: 0.1            # share of each label spread over all classes
     schedule: one_cycle             # one_cycle, constant, or plateau: a tenth of the rate when validation stalls

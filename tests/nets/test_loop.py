@@ -37,3 +37,9 @@ def test_modules_that_a_checkpoint_would_miss_are_refused():
     _, objective = slider()
     with pytest.raises(ValueError, match="every parameter"):
         train(Phase(3, [objective], modules=[nn.Linear(1, 1)]))
+
+
+def test_a_parameter_with_its_own_learning_rate_moves_that_far():
+    first, own, last = (torch.nn.Parameter(torch.zeros(())) for _ in range(3))
+    train(Phase(1, [Objective("loss", lambda step: first + own + last, [first, own, last], 0.1, own_lr={own: 0.5})]))
+    assert [first.item(), own.item(), last.item()] == pytest.approx([-0.1, -0.5, -0.1])

@@ -115,6 +115,7 @@ def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, lesson: Lesson) 
         unfreeze(network, recipe.freeze if backbone and backbone.pretrained else 0),
         _learning_rate(network, recipe),
         weight_decay=recipe.weight_decay,
+        own_lr=dict.fromkeys(network.head.parameters(), recipe.head_lr) if backbone and recipe.head_lr else {},
     )
     main = train(Phase(recipe.steps, [rest], recipe.schedule, snapshot, [network]), checks)
     pd.concat([*curves, main.assign(step=main.step + recipe.head_steps)]).to_parquet(

@@ -1,10 +1,11 @@
 """The one training loop. Segmenters, classifiers and generators describe a phase; this runs it."""
 
 import copy
+import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -30,6 +31,14 @@ class Objective:
     lr: float
     betas: tuple[float, float] = (0.9, 0.999)
     weight_decay: float = 0.0
+    own_lr: Mapping[nn.Parameter, float] = field(default_factory=dict)
+    """For parameters that do not take `lr`."""
+
+    def optimiser(self) -> torch.optim.AdamW:
+        """Its groups keep the order of `parameters`."""
+        alike = itertools.groupby(self.parameters, lambda weights: self.own_lr.get(weights, self.lr))
+        groups = [{"params": list(parameters), "peak": lr} for lr, parameters in alike]
+        return torch.optim.AdamW(groups, self.lr, self.betas, weight_decay=self.weight_decay, fused=True)
 
 
 @dataclass(frozen=True)
@@ -78,7 +87,8 @@ def train(phase: Phase, checks: Checks | None = None) -> pd.DataFrame:
             with hardware.autocast():
                 loss = goal.loss(step)
             loss.backward(inputs=goal.parameters)
-            optimiser.param_groups[0]["lr"] = goal.lr * rate
+            for group in optimiser.param_groups:
+                group["lr"] = group["peak"] * rate
             optimiser.step()
             optimiser.zero_grad()
             losses.append(loss.detach())
@@ -106,10 +116,7 @@ class _State:
         moved = {weights for goal in phase.objectives for weights in goal.parameters}
         if phase.modules and not moved <= set(self.modules.parameters()):
             raise ValueError("A phase's modules must hold every parameter that its objectives move.")
-        self.optimisers = [
-            torch.optim.AdamW(goal.parameters, goal.lr, goal.betas, weight_decay=goal.weight_decay, fused=True)
-            for goal in phase.objectives
-        ]
+        self.optimisers = [goal.optimiser() for goal in phase.objectives]
         self.recent: list[list[Tensor]] = [[] for _ in self.optimisers]
         self.curves: list[tuple[int, str, float]] = []
         self.kept: dict[str, Tensor] = {}

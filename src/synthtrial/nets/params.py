@@ -23,6 +23,9 @@ class Recipe(Section):
     lr: PositiveFloat | Literal["auto"] = Field(
         "auto", description="peak learning rate; auto is 1e-3 with batch norm and 1e-4 without"
     )
+    head_lr: PositiveFloat | None = Field(
+        None, description="the new last layer's own learning rate while fine-tuning; null takes lr"
+    )
     weight_decay: NonNegativeFloat = Field(0.05, description="weight decay of AdamW")
     label_smoothing: float = Field(0.1, ge=0, lt=1, description="share of each label spread over all classes")
     schedule: Literal["one_cycle", "plateau", "constant"] = Field(

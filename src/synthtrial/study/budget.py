@@ -18,8 +18,9 @@ TINY, DINO = "vit_tiny_patch16_224.augreg_in21k_ft_in1k", "vit_small_patch14_din
 
 
 def recipe(seen: Survey, side: int, steps: int) -> Tree:
-    stored = min(side, max(64, seen.side))
-    own = None if side == stored else side  # small images are enlarged for the networks
+    """`side` is the transformers'. The convolutional network, which gains more from pixels, sees the next one up."""
+    wider = side if side in (SIDES[0], SIDES[-1]) else SIDES[SIDES.index(side) + 1]
+    stored = min(wider, max(64, seen.side))  # small images are enlarged for the networks
     on_cpu = hardware.device().type == "cpu"
     larger = {} if on_cpu else {"size": 128 if stored >= 128 else 64, "width": 256, "batch": 32, "steps": 3000}
     each = max(25, min(200, 400 // len(seen.classes)))
@@ -31,15 +32,16 @@ def recipe(seen: Survey, side: int, steps: int) -> Tree:
             "recipe": {
                 "steps": steps,
                 "batch": 16 if on_cpu else 32,
+                "head_lr": 1e-3,
                 "checks": 2,
                 "average_views": True,
-                "augmentation": {"rotation": "auto", "stain": 0.5},
+                "augmentation": {"rotation": "auto", "zoom": 0.35, "stain": 0.5},
             },
-            "models": {"resnet18": "drop", "vit": {"backbone": TINY, "size": own}},
+            "models": {"resnet18": "drop", "vit": {"backbone": TINY, "size": None if side == stored else side}},
             "pool": {
                 "densenet121": "drop",
                 "dinov2": {"size": 14 * round(side / 14), "frozen": False, "freeze": 0.5, "lr": 5e-5},
-                "cnn": {"backbone": "resnet18.tv_in1k", "size": own, "lr": 4e-4},
+                "cnn": {"backbone": "resnet18.tv_in1k", "size": None if wider == stored else wider, "lr": 4e-4},
             },
         },
         "select": {"components": 32, "max_images": each // 2},
