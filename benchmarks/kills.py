@@ -48,11 +48,12 @@ def kills(sheet, large):
 
 
 def dvc(sheet, large):
-    """A kill -9 in mid-training under `dvc exp run`, in the workspace and in a temporary copy."""
+    """Under `dvc exp run`, in mid-training: a kill -9 in the workspace and in a temporary copy, and Ctrl-C."""
     measure(_repro, first := make_study(Path("first"), CHANGES))
-    for flags in ([], ["--temp"]):
-        study, resumed = _under_dvc(sheet, flags)
-        name, found = " ".join(["dvc exp run", *flags]), digests(study, "metrics/**/*").items()
+    for flags, blow in (([], signal.SIGKILL), (["--temp"], signal.SIGKILL), ([], signal.SIGINT)):
+        study, resumed = _under_dvc(sheet, flags, blow)
+        name, found = " ".join(["dvc exp run", *flags, blow.name]), digests(study, "metrics/**/*").items()
+        sheet.at_most(f"{name}, tracebacks", Path("interrupted").read_text().count("Traceback"), 0)
         sheet.at_least(f"{name}, stages that went on from a checkpoint", resumed, 1)
         sheet.at_most(
             f"{name}, metrics files that differ", len(dict(found ^ digests(first, "metrics/**/*").items())), 0
@@ -97,24 +98,25 @@ def _repro(study, settings=()):
             done.touch()
 
 
-def _under_dvc(sheet, flags):
-    study, command = Path(f"dvc{''.join(flags)}"), ["dvc", "exp", "run", *flags, "--name", "trial", "stat_test"]
+def _under_dvc(sheet, flags, blow):
+    study, command = Path("".join([blow.name, *flags])), ["dvc", "exp", "run", *flags, "--name", "trial", "stat_test"]
     os.environ.update(
         {f"GIT_{who}_{what}": "a@localhost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
     )
     python(".", "synthtrial", "init", study)
     subprocess.run(["git", "commit", "-qam", "Tiny"], cwd=make_study(study, CHANGES), check=True)
     settings = environment() | {"SYNTHTRIAL_CHECKPOINT_SECONDS": "0"}
-    with subprocess.Popen(
-        command, cwd=study, env=settings, stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT
-    ) as victim:
+    with (
+        Path("interrupted").open("w") as log,
+        subprocess.Popen(command, cwd=study, env=settings, stdout=log, stderr=log) as victim,
+    ):
         for _ in range(random.randrange(1, 10)):
             time.sleep(0.02)
             while not _has_checkpoint(study):
                 assert victim.poll() is None, "The study ended before the kill."
                 time.sleep(0.02)
-        _kill(victim.pid, alone=False)
-    sheet.row(" ".join(command[:-3]) + ", after the kill", python(study, *command))
+        _kill(victim.pid, blow)
+    sheet.row(f"{' '.join(command[:-3])}, after {blow.name}", python(study, *command))
     resumed = Path("log").read_text().count("from a checkpoint")
     if flags:
         trial = subprocess.check_output(["git", "rev-parse", "--glob=refs/exps/*/trial"], cwd=study, text=True)
@@ -128,9 +130,9 @@ def _has_checkpoint(study):
     return False
 
 
-def _kill(pid, *, alone):
+def _kill(pid, blow=signal.SIGKILL, *, alone=False):
     """A process and, unless they are left to notice, all that it started."""
     with contextlib.suppress(psutil.NoSuchProcess):
         for process in (root := psutil.Process(pid), *([] if alone else root.children(recursive=True))):
             with contextlib.suppress(psutil.NoSuchProcess):
-                process.send_signal(signal.SIGKILL)
+                process.send_signal(blow)

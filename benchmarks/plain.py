@@ -40,7 +40,9 @@ def balanced(labels, count):
 def fit_classifier(backbone, recipe, train, val, *, augmented=True, frozen=False):
     """The product's steps, batch, optimiser, schedule, checks and kinds of augmentation."""
     device = hardware.device()
-    model = timm.create_model(backbone, pretrained=True, num_classes=2).to(device).requires_grad_(not frozen)
+    transformer = {"img_size": train[0].shape[1]} if backbone.startswith("vit") else {}
+    model = timm.create_model(backbone, pretrained=True, num_classes=2, **transformer)
+    model.to(device).requires_grad_(not frozen)
     model.get_classifier().requires_grad_(True)
     pictures = Pictures(*train, VARY * augmented + _finish(model))
     workers = min(8, torch.get_num_threads() // 2)
@@ -48,7 +50,8 @@ def fit_classifier(backbone, recipe, train, val, *, augmented=True, frozen=False
         pictures, recipe.batch, sampler=balanced(train[1], recipe.steps * recipe.batch), num_workers=workers
     )
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=recipe.weight_decay)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-3, total_steps=recipe.steps, pct_start=0.15)
+    peak = 1e-4 if transformer else 1e-3
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, peak, total_steps=recipe.steps, pct_start=0.15)
     lowest, kept = np.inf, None
     for step, (images, labels) in enumerate(loader, 1):
         loss = F.cross_entropy(model.train(not frozen)(images.to(device)), labels.to(device), label_smoothing=0.1)

@@ -25,9 +25,10 @@ from synthtrial.nets.fitting import Examples, Lesson
 from synthtrial.nets.inference import apply, load_encoder
 from synthtrial.nets.params import Encoder, Model, Recipe
 from synthtrial.nets.training import Training, fit_all, predict_all
+from synthtrial.study.budget import TINY
 
 JOBS = 2
-BACKBONES = ["resnet18.a1_in1k", "resnet50.a1_in1k", "densenet121.tv_in1k"]
+BACKBONES = ["resnet18.a1_in1k", "resnet50.a1_in1k", "densenet121.tv_in1k", TINY]
 DRAWN = 64
 SMALL = 8
 """What the small size divides a generator's steps by."""

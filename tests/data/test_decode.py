@@ -8,7 +8,8 @@ import pytest
 from PIL import Image, ImageOps
 
 from synthtrial.core.errors import UserError
-from synthtrial.data.decode import decode_file
+from synthtrial.data.decode import stored
+from synthtrial.data.depth import Unreadable
 
 
 def deep(values, bits):
@@ -55,7 +56,7 @@ def test_every_way_to_store_a_picture_gives_the_same_pixels(picture, name, colou
     image = picture(0, (60, 44), colour)
     (COLOUR if colour else GREY)[name](image, name)
     expected = np.asarray(image.convert("RGB").resize((24, 24), Image.Resampling.BICUBIC))
-    assert np.array_equal(decode_file(Path(name), 24), expected)
+    assert np.array_equal(stored(Path(name), 24), expected)
 
 
 @pytest.mark.parametrize("mode", ["RGB", "CMYK"])
@@ -63,7 +64,7 @@ def test_a_large_turned_jpeg_is_close_to_a_full_decode(picture, mode):
     image = picture(1, (1203, 901), colour=True)
     turned(image.convert(mode), "a.jpg")
     expected = np.asarray(image.resize((64, 64), Image.Resampling.BICUBIC), float)
-    assert np.abs(decode_file(Path("a.jpg"), 64) - expected).mean() < 1.5
+    assert np.abs(stored(Path("a.jpg"), 64) - expected).mean() < 1.5
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -72,7 +73,7 @@ def test_each_exif_orientation_agrees_with_pillows(picture, orientation):
     exif[0x0112] = orientation
     picture(2, (40, 24)).save("a.jpg", exif=exif)
     ImageOps.exif_transpose(Image.open("a.jpg")).save("upright.png")
-    assert np.array_equal(decode_file(Path("a.jpg"), 40, "pad"), decode_file(Path("upright.png"), 40, "pad"))
+    assert np.array_equal(stored(Path("a.jpg"), 40, "pad"), stored(Path("upright.png"), 40, "pad"))
 
 
 def test_pad_keeps_the_shape_and_transparency_is_black():
@@ -82,7 +83,7 @@ def test_pad_keeps_the_shape_and_transparency_is_black():
     expected = np.zeros((16, 16, 1), np.uint8)
     expected[4:12] = 200
     expected[4, 0] = 0
-    assert np.array_equal(decode_file(Path("a.png"), 16, "pad", 1), expected)
+    assert np.array_equal(stored(Path("a.png"), 16, "pad", 1), expected)
 
 
 def test_all_bad_files_are_listed_at_once_and_skipped_only_on_request(files, fetched, picture):
@@ -110,8 +111,8 @@ def test_too_many_pixels_are_refused_from_the_header(picture, side):
     data = Path("a.png").read_bytes()
     header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
     Path("a.png").write_bytes(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
-    with pytest.raises(UserError, match="limit of 200,000,000 pixels"):
-        decode_file(Path("a.png"), 32)
+    with pytest.raises(Unreadable, match="limit of 200,000,000 pixels"):
+        stored(Path("a.png"), 32)
 
 
 @pytest.mark.parametrize("fit", ["stretch", "pad"])
@@ -122,7 +123,7 @@ def test_one_file_decodes_as_in_the_pipeline(files, fetched, picture, fit):
     assert result.images.shape == (3, 32, 32, 3)
     assert result.by("width")["b/2.jpg"] == 700
     for row, origin in enumerate(result.manifest["origin"]):
-        assert np.array_equal(result.images[row], decode_file(root / origin, 32, fit, 3))
+        assert np.array_equal(result.images[row], stored(root / origin, 32, fit, 3))
 
 
 def test_grey_pictures_in_colour_files_have_one_channel(files, fetched, picture):

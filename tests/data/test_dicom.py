@@ -8,8 +8,8 @@ from pydicom import uid
 from pydicom.data import get_testdata_file
 from pydicom.encaps import encapsulate
 
-from synthtrial.core.errors import UserError
-from synthtrial.data.decode import decode_file
+from synthtrial.data.decode import stored
+from synthtrial.data.depth import Unreadable
 
 LEVELS = np.arange(256, dtype=np.uint16).reshape(16, 16)
 TWELVE = np.rint(LEVELS / 255 * 4095).astype(np.uint16)
@@ -67,39 +67,39 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_shows_the_same_ramp(form):
     values, options = FORMS[form]
-    assert np.array_equal(decode_file(write("IM0001", values, **options), 16, channels=1)[..., 0], LEVELS)
+    assert np.array_equal(stored(write("IM0001", values, **options), 16, channels=1)[..., 0], LEVELS)
 
 
 @pytest.mark.parametrize("name", ["MR_small_RLE.dcm", "MR_small_jpeg_ls_lossless.dcm", "MR_small_bigendian.dcm"])
 def test_pydicoms_samples_agree_across_encodings(name):
     plain, other = (Path(get_testdata_file(one, download=False)) for one in ("MR_small.dcm", name))
-    assert decode_file(plain, 32).std() > 20
-    assert np.array_equal(decode_file(other, 32), decode_file(plain, 32))
+    assert stored(plain, 32).std() > 20
+    assert np.array_equal(stored(other, 32), stored(plain, 32))
 
 
 def test_lossless_colour_and_lossy_12_bits():
     colour = np.dstack([LEVELS, LEVELS.T, 255 - LEVELS]).astype(np.uint8)
     frame = imagecodecs.jpeg8_encode(colour, lossless=True, colorspace="RGB", outcolorspace="RGB")
-    assert np.array_equal(decode_file(write("a.dcm", colour, "RGB", 8, uid.JPEGLosslessSV1, frame), 16), colour)
+    assert np.array_equal(stored(write("a.dcm", colour, "RGB", 8, uid.JPEGLosslessSV1, frame), 16), colour)
     frame = imagecodecs.jpeg8_encode(TWELVE, level=99, bitspersample=12)
     path = write("b.dcm", TWELVE, syntax=uid.JPEGExtended12Bit, frame=frame)
-    assert np.abs(decode_file(path, 16)[..., 0] - LEVELS.astype(int)).max() <= 1
+    assert np.abs(stored(path, 16)[..., 0] - LEVELS.astype(int)).max() <= 1
 
 
 def test_frames_and_damage_get_a_message():
-    with pytest.raises(UserError, match="multi-frame file of 3 frames"):
-        decode_file(write("a.dcm", np.stack([TWELVE] * 3)), 16)
+    with pytest.raises(Unreadable, match="multi-frame file of 3 frames"):
+        stored(write("a.dcm", np.stack([TWELVE] * 3)), 16)
     whole = write("b.dcm", TWELVE).read_bytes()
     Path("b.dcm").write_bytes(whole[:-100])
-    with pytest.raises(UserError, match=r"b\.dcm"):
-        decode_file(Path("b.dcm"), 16)
+    with pytest.raises(Unreadable):
+        stored(Path("b.dcm"), 16)
 
 
 @pytest.mark.parametrize("keep", [10, 30, 150])
 def test_a_damaged_compressed_frame_gets_a_message(keep):
     options = lossless(TWELVE)
-    with pytest.raises(UserError, match=r"a\.dcm"):
-        decode_file(write("a.dcm", TWELVE, **{**options, "frame": options["frame"][:keep]}), 16)
+    with pytest.raises(Unreadable):
+        stored(write("a.dcm", TWELVE, **{**options, "frame": options["frame"][:keep]}), 16)
 
 
 @pytest.mark.parametrize(("patients", "groups"), [("AABC", [0, 0, 1, 2]), ("XXXX", [0, 1, 2, 3])])

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from synthtrial.core.errors import UserError
 from synthtrial.data.depth import MAX_PIXELS, Unreadable, require_within_limit, to_eight_bits
 from synthtrial.data.entries import Pixels
 from synthtrial.data.params import Fit
@@ -52,17 +51,9 @@ class Opened:
     """The EXIF turn that is still to be made, after resizing, when it costs nothing."""
 
 
-def stored(pixels: Pixels, side: int, fit: Fit, channels: int) -> NDArray[np.uint8]:
+def stored(pixels: Pixels, side: int, fit: Fit = "stretch", channels: int = 3) -> NDArray[np.uint8]:
     """The image as `fetch` stores it: (side, side, channels). Raises `Unreadable`."""
     return with_channels(square(open_image(pixels, side), side, fit), channels)
-
-
-def decode_file(path: Path, side: int, fit: Fit = "stretch", channels: int = 3) -> NDArray[np.uint8]:
-    """`stored`, with an error that names the file."""
-    try:
-        return stored(path, side, fit, channels)
-    except Unreadable as error:
-        raise UserError(f"Cannot read {path}: {error}.") from None
 
 
 def open_image(pixels: Pixels, side: int | None) -> Opened:

@@ -13,7 +13,8 @@ from synthtrial.core.design import Design
 from synthtrial.core.errors import UserError
 from synthtrial.core.seeds import seed_for
 from synthtrial.decompose.params import DecomposeParams
-from synthtrial.nets.training import View, features_of, sized
+from synthtrial.nets.features import View, features_of
+from synthtrial.nets.training import sized
 
 
 def find_subclasses(design: Design, images: Path, params: DecomposeParams, seed: int) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Turning requests for classifiers, features and predictions into jobs."""
+"""Turning requests for classifiers and their predictions into jobs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,12 +8,11 @@ import numpy as np
 
 from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
-from synthtrial.core.seeds import seed_for
 from synthtrial.nets.classifier import predict
+from synthtrial.nets.features import View, features_of
 from synthtrial.nets.fitting import Examples, Lesson, fit_classifier
-from synthtrial.nets.inference import extract
 from synthtrial.nets.orientation import settled
-from synthtrial.nets.params import Augmentation, Encoder, Model, Recipe
+from synthtrial.nets.params import Encoder, Model, Recipe
 
 
 @dataclass(frozen=True)
@@ -39,16 +38,6 @@ class Fitted:
 
     def snapshot(self, number: int) -> "Fitted":
         return replace(self, weights=self.weights.with_suffix(f".{number}.safetensors"))
-
-
-@dataclass(frozen=True)
-class View:
-    """Features of images as they are or, with an augmentation, of view `number` of them."""
-
-    encoder: Encoder
-    images: Rows
-    augmentation: Augmentation | None = None
-    number: int = 0
 
 
 def fit_all(title: str, trainings: Sequence[Training]) -> list[Fitted]:
@@ -83,23 +72,6 @@ def predict_all(title: str, asked: Sequence[tuple[Fitted, Rows]]) -> list[np.nda
         for fitted, images in asked
     ]
     return [np.load(folder / "probabilities.npy") for folder in run_jobs(title, jobs)]
-
-
-def features_of(views: Sequence[View]) -> list[Rows]:
-    """Features for each view. An image that several runs or arms ask for is encoded once."""
-    keys = [(view.encoder, view.images.path, view.augmentation, view.number) for view in views]
-    unions: dict[tuple[Encoder, Path, Augmentation | None, int], np.ndarray] = {}
-    for key, view in zip(keys, views, strict=True):
-        unions[key] = np.union1d(unions.get(key, view.images.index), view.images.index)
-    jobs = []
-    for (encoder, path, augmentation, number), index in unions.items():
-        varied = (augmentation, np.array([seed_for("view", number, row) for row in index])) if augmentation else None
-        jobs.append(Job(encoder.backbone, extract, (encoder, Rows(path, index), varied), steps=len(index)))
-    folders = dict(zip(unions, run_jobs("Features", jobs), strict=True))
-    return [
-        Rows(folders[key] / "features.npy", np.searchsorted(unions[key], view.images.index))
-        for key, view in zip(keys, views, strict=True)
-    ]
 
 
 def sized(encoder: Encoder, side: int) -> Encoder:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from synthtrial.compute.rows import Rows
 from synthtrial.core.files import open_images
+from synthtrial.nets.features import View, features_of
 from synthtrial.nets.params import Encoder
-from synthtrial.nets.training import View, features_of, sized
+from synthtrial.nets.training import sized
 
 
 def keep(verified: pd.DataFrame, rule: str, drawn: Path, encoder: Encoder) -> pd.DataFrame:
