@@ -147,7 +147,8 @@ class _Level(nn.Module):
         return F.conv2d(inputs, self.basis, stride=self.side).float() + self.encoder(inputs)
 
     def decode(self, latents: Tensor) -> Tensor:
-        return F.conv_transpose2d(latents, self.basis, stride=self.side).float() + self.decoder(latents / self.side)
+        cells = (latents.movedim(1, -1) @ self.basis.flatten(1)).movedim(-1, 1)
+        return F.pixel_shuffle(cells, self.side).float() + self.decoder(latents / self.side)
 
 
 class _Block(nn.Module):

@@ -70,6 +70,9 @@ class Diffusion(Generator):
         )
         for weights in self.network.conv_out.parameters():  # type: ignore[attr-defined]
             nn.init.zeros_(weights)
+        for layer in self.network.modules():  # type: ignore[attr-defined]
+            if isinstance(layer, nn.GroupNorm):  # on a CPU, its bfloat16 kernel takes four times as long
+                layer.register_forward_pre_hook(lambda layer, inputs: inputs[0].float())
 
     def phases(self, seeds: SeedSet) -> Iterator[Phase]:
         options = self.options
@@ -81,7 +84,7 @@ class Diffusion(Generator):
             spread = (torch.arange(options.batch) + torch.rand(options.batch)) / options.batch  # every batch spans them
             levels = hardware.to_device((spread * LEVELS).long().clamp(max=LEVELS - 1).numpy())
             sigma = self.sigmas[levels].view(-1, 1, 1, 1)
-            found = self._denoise(clean + sigma * torch.randn_like(clean), levels, labels)
+            found = self._denoise(clean + sigma * torch.randn(clean.shape, device=clean.device), levels, labels)
             return ((found - clean) / _error(sigma)).square().mean()
 
         objective = Objective("denoising loss", loss, [*self.network.parameters()], options.lr, (0.9, 0.99))

@@ -78,7 +78,8 @@ class FewImageDiscriminator(nn.Module):
     def forward(self, images: Tensor, labels: Tensor) -> Tensor:
         features = self.body(_shift((images - self.mean) / self.spread)).float()
         by_batch = features.view(-1, self.batch, SPREADS, features.shape[1] // SPREADS)
-        spreads = (by_batch.var(1) + 1e-6).sqrt().mean(-1).repeat_interleave(self.batch, dim=0)
+        variance = (by_batch - by_batch.mean(1, keepdim=True)).square().sum(1) / (self.batch - 1)  # `var` is slower
+        spreads = (variance + 1e-6).sqrt().mean(-1).repeat_interleave(self.batch, dim=0)
         scores = self.scores(torch.cat([features, spreads], 1))
         return scores[:, 0] + (scores[:, 1:] * F.one_hot(labels, scores.shape[1] - 1)).sum(1)
 
