@@ -1,6 +1,7 @@
 """The formats that stages exchange: uint8 image arrays, JSON, and CSV that is safe in a spreadsheet."""
 
 import json
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,11 @@ def open_images(path: Path) -> Images:
 
 def create_images(path: Path, shape: tuple[int, ...]) -> Images:
     path.parent.mkdir(parents=True, exist_ok=True)
-    return np.lib.format.open_memmap(path, mode="w+", dtype=np.uint8, shape=shape)
+    images = np.lib.format.open_memmap(path, mode="w+", dtype=np.uint8, shape=shape)
+    if hasattr(os, "posix_fallocate"):  # a mapped file that outgrows the disk ends the process without a word
+        with path.open("r+b") as file:
+            os.posix_fallocate(file.fileno(), 0, path.stat().st_size)
+    return images
 
 
 def read_json(path: Path) -> Any:
