@@ -39,7 +39,8 @@ def two_phases(out):
                 (out / f"snapshot-{number}-{step}").write_text(str(average[0].weight.sum().item()))
             trouble(number * STEPS + step)
 
-        turns = [Objective(str(part), loss, [*network[part].parameters()], 0.01) for part in (0, 3)]
+        own = {network[3].bias: 0.05}
+        turns = [Objective(str(part), loss, [*network[part].parameters()], 0.01, own_lr=own) for part in (0, 3)]
         checks = Checks("score", network, lambda: torch.rand(()).item(), 15)
         curves.append(train(Phase(STEPS, turns, "plateau", after_step, [network, average]), checks))
     pd.concat(curves).to_csv(out / "curves.csv")
