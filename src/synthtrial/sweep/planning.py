@@ -72,5 +72,6 @@ def plan(curve: Curve, control: str, arms: list[str]) -> pd.DataFrame:
                 errors = curve.log_errors(scores)
                 return (errors[point] - errors[count]) / curve.exponent(scores[:count])
 
-            rows.append(("worth", arm, size, *size * np.expm1(curve.figure(log_factor, [*base, score]))))
+            with np.errstate(over="ignore"):  # a nearly flat curve leaves the interval without an upper end
+                rows.append(("worth", arm, size, *size * np.expm1(curve.figure(log_factor, [*base, score]))))
     return pd.DataFrame(rows, columns=COLUMNS)
