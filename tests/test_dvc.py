@@ -1,16 +1,20 @@
 """One study, from a wheel and through real DVC, as a researcher would use it. The tests follow on from each other."""
 
+import contextlib
 import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import time
 import zipfile
 from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
+import psutil
 import pytest
 
 from synthtrial.core import params
@@ -49,11 +53,26 @@ def lab(tmp_path_factory):
     small["gen"] = SMALL["gen"] | {"generators": SMALL["gen"]["generators"] | {"projected": "drop"}}
     changes = " ".join(f"-S '{key}={json.dumps(value)}'" for key, value in small.items())
     shell(f"python -m synthtrial init study --data 'hospital export' {changes}", where="")
-    return SimpleNamespace(home=home, study=home / "study", shell=shell)
+    return SimpleNamespace(home=home, study=home / "study", shell=shell, environment=environment)
 
 
 def ran(output):
     return set(re.findall(r"Running stage '(.+)'", output))
+
+
+def processes_in(study):
+    found = psutil.process_iter(["cwd", "cmdline"], ad_value="")
+    return [process for process in found if Path(process.info["cwd"]).is_relative_to(study)]
+
+
+@contextlib.contextmanager
+def at_a_point(lab, command):
+    """A sweep, once the queue's worker has begun one of its points."""
+    with subprocess.Popen(command.split(), cwd=lab.study, env=lab.environment, start_new_session=True) as sweep:
+        while not any("exec-run" in process.info["cmdline"] for process in processes_in(lab.study)):
+            assert sweep.poll() is None
+            time.sleep(0.1)
+        yield sweep
 
 
 def test_a_new_study_runs_every_stage_and_then_nothing(lab):
@@ -98,14 +117,24 @@ def test_the_review_workflow_compares_two_branches_without_any_data(lab):
     assert "roc" in (lab.home / "review/dvc_plots/index.html").read_text()
 
 
-def test_a_sweep_goes_through_the_queue_and_is_not_run_twice(lab):
+def test_a_sweep_goes_on_after_a_kill_and_ctrl_c_and_is_not_run_twice(lab):
     assert "did you mean 'margin'" in lab.shell("python -m synthtrial sweep stats.margn=0.1,0.9", fails=True)
-    assert "stat_test" in ran(lab.shell("python -m synthtrial sweep stats.alpha=0.01,0.2"))
+    command = "python -m synthtrial sweep stats.alpha=0.01,0.2"
+    with at_a_point(lab, command):
+        while left := processes_in(lab.study):
+            for process in left:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.kill()
+    (abandoned,) = lab.study.glob(".dvc/tmp/exps/tmp*")
+    with at_a_point(lab, command) as sweep:
+        os.killpg(sweep.pid, signal.SIGINT)
+    assert "Queueing" not in lab.shell(f"timeout 240 {command}")  # the worker has gone on in the background
+    assert not abandoned.exists()
     table = pd.read_csv(lab.study / "sweeps/stats.alpha/comparisons.csv").query("method == 'real+dcgan+aug'")
     assert table["stats.alpha"].tolist() == [0.01, 0.2]
     assert table["level"].iloc[0] >= 0.99 > table["level"].iloc[1]
     assert "stats.alpha" in (lab.study / "sweeps/stats.alpha/curves.svg").read_text()
-    again = lab.shell("python -m synthtrial sweep stats.alpha=0.01,0.2")
+    again = lab.shell(command)
     assert "Queu" not in again
     assert "that each run chose on its validation images" in again
     assert len(pd.read_csv(lab.study / "sweeps/stats.alpha/chosen.csv").query("method == 'real+aug'")) == 2

@@ -52,7 +52,7 @@ def started(calls: Sequence[Callable[[], None]]) -> Iterator[list[Future[None]]]
 @functools.cache
 def _connected(address: str) -> Any:
     if not find_spec("ray"):
-        raise UserError("SYNTHTRIAL_RAY is set, but Ray is not installed. Run: pip install 'synthtrial[ray]'")
+        raise UserError("SYNTHTRIAL_RAY is set, but Ray is missing. In synthtrial's clone, run: pip install '.[ray]'")
     host, _, port = address.rpartition(":")
     # Ray reads other words as an order to start a cluster, or to use a client that cannot share files.
     if not host or "/" in host or not port.isdecimal():

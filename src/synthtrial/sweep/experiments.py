@@ -13,6 +13,7 @@ from dvc.repo import Repo
 from synthtrial.core.errors import UserError
 from synthtrial.core.files import write_csv
 from synthtrial.sweep.grid import Point, label
+from synthtrial.sweep.queue import in_queue
 from synthtrial.sweep.results import Result, joined
 
 STATE = ("params.yaml", "dvc.yaml", "stages/*.py", "src/**/*.py")
@@ -23,12 +24,13 @@ def run_points(points: list[Point], jobs: int) -> list[str]:
     """Run the points that have no experiment yet, as far as the verdict, and return each point's experiment."""
     state = _state()
     names = [f"sweep-{hashlib.sha256(f'{state}{sorted(point.items())}'.encode()).hexdigest()[:10]}" for point in points]
-    finished, waiting = _finished(), _in_queue()
+    under_way, ended = in_queue()
+    finished = _finished()  # afterwards, so that a point that ends just now is not queued again
     missing = {name: point for name, point in zip(names, points, strict=True) if name not in finished}
-    if stale := [name for name in missing if name in waiting]:  # left by an interruption or a failure
+    if stale := [name for name in missing if name in ended]:
         _dvc("queue", "remove", *stale)
-    for name, point in missing.items():
-        changes = (f"~{key}" if value == "drop" else f"++{key}={_flow(value)}" for key, value in point.items())
+    for name in [name for name in missing if name not in under_way]:
+        changes = (f"~{key}" if value == "drop" else f"++{key}={_flow(value)}" for key, value in missing[name].items())
         _dvc("exp", "run", "--queue", "--name", name, *(f"--set-param={change}" for change in changes), "stat_test")
     if missing:
         _dvc("exp", "run", "--run-all", "--jobs", str(jobs))
@@ -81,11 +83,7 @@ def _finished() -> set[str]:
         raise UserError("Another DVC command is running in this study. Start the sweep when it has ended.") from None
 
 
-def _in_queue() -> set[str]:
-    with Repo() as repo:
-        return {task["name"] for task in repo.experiments.celery_queue.status()}
-
-
 def _dvc(*arguments: str) -> None:
-    if subprocess.run([sys.executable, "-m", "dvc", *arguments]).returncode:
+    # After Ctrl-C, `subprocess.run` would kill DVC before it unlocks the study.
+    if subprocess.Popen([sys.executable, "-m", "dvc", *arguments]).wait():
         raise UserError(f"`dvc {' '.join(arguments)}` failed. The same sweep goes on from here once that is mended.")
