@@ -1,3 +1,5 @@
+import json
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -51,6 +53,13 @@ def test_the_repositorys_own_parameters_are_the_phantom_study(tmp_path):
     study = presets.load_study("phantom")
     write_params(presets.choose(study, None, {}, paper=False), tmp_path / "params.yaml", study["title"])
     assert (ROOT / "params.yaml").read_text() == (tmp_path / "params.yaml").read_text()
+
+
+@pytest.mark.parametrize("line", range(4))
+def test_the_parameters_of_the_first_releases_studies_open_with_every_value_kept(line):
+    stored = json.loads(Path(__file__).with_name("params-0.1.0.jsonl").read_text().splitlines()[line])
+    opened = params.validate(stored, Params).model_dump(mode="json")
+    assert presets.merge(opened, stored) == opened != stored
 
 
 def test_completing_a_file_keeps_the_users_values_and_comments(tmp_path):
