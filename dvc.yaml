@@ -21,6 +21,7 @@ stages:
       - src/synthtrial/train/params.py
       - src/synthtrial/select/params.py
       - src/synthtrial/stats/params.py
+      - src/synthtrial/model/params.py
     outs:
       - data/check_params/params.json
       # Persisting keeps DVC from restoring this stage from its run cache, which would not renew the links.
@@ -246,7 +247,7 @@ stages:
 
   ship:
     cmd: python -m stages.ship
-    params: [crop, data.size, data.fit]
+    params: [ship, crop, data.size, data.fit, data.window]
     deps:
       - data/fetch/audit.json
       - data/crop
@@ -260,7 +261,7 @@ stages:
       - stages/ship.py
       - src/synthtrial/model
       - src/synthtrial/select
-      - src/synthtrial/data/params.py
+      - src/synthtrial/data/decoding/params.py
       - src/synthtrial/crop
       - src/synthtrial/nets
       - src/synthtrial/compute

@@ -3,6 +3,9 @@ runs: 3                             # repeats of the study, each with its own sp
 seed: 0                             # every random choice derives from this
 
 data:                               # where the images are, and how to read them
+  size: 128                         # side of the stored square images, in pixels
+  fit: stretch                      # how other shapes become square: stretch, or pad with black
+  window: null                      # the window for CT: a name such as lung, or [centre, width] in Hounsfield units
   source: phantom                   # folder, zip, tar, table, .npz, URL, a public set's name, or phantom (drawn)
   checksum: null                    # sha256:... or md5:... of the source file; a URL needs one
   labels: null                      # CSV, TSV or xlsx table with a path and a label for each image
@@ -14,8 +17,6 @@ data:                               # where the images are, and how to read them
   site_column: null                 # the table's column of hospitals; null finds the usual names
   label_pattern: null               # label in the file name: a regex such as _(benign|malignant), or class: regex
   patient_pattern: null             # regex for the patient in a file's path; null looks for one, none does not
-  size: 128                         # side of the stored square images, in pixels
-  fit: stretch                      # how other shapes become square: stretch, or pad with black
   given_split: keep                 # keep the source's own train/val/test split, or ignore it and pool the images
   external: null                    # folder or archive with a test set from elsewhere, scored apart
   masks: null                       # folder or archive with other images and their masks, for the segmenter
@@ -199,3 +200,5 @@ stats:                              # the verdict; fix these before the first ru
   prevalence: null                  # share of positives for predictive values; null: as in the test set
   grades: null                      # all classes from mildest to worst, for weighted kappa; null: unweighted
   subgroups: []                     # columns of the labels file to score apart, such as [site, sex]
+
+ship: {}                            # the saved model

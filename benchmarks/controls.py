@@ -17,7 +17,7 @@ from pathlib import Path
 import typer
 
 from synthtrial.core.files import read_json
-from synthtrial.data.public import PUBLIC
+from synthtrial.data.finding.public import PUBLIC
 
 CLASSES = ["NORMAL", "PNEUMONIA"]
 PARTS = {"images/train": 100, "images/test": 250, "unseen": 200, "swapped": 200}

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageFilter
 
-from synthtrial.data.phantom import draw as draw_phantom
+from synthtrial.data.finding.phantom import draw as draw_phantom
 from synthtrial.quality.copies import find_copies
 
 SIDE = 96

@@ -19,7 +19,7 @@ from PIL import Image, ImageDraw
 
 from synthtrial.compute import hardware
 from synthtrial.compute.rows import Rows
-from synthtrial.data.public import PUBLIC
+from synthtrial.data.finding.public import PUBLIC
 from synthtrial.gen.base import SeedSet
 from synthtrial.gen.fitting import build
 from synthtrial.gen.registry import GENERATORS

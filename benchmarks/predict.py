@@ -61,7 +61,7 @@ def write_model(folder: Path, runs: int) -> Path:
 
 
 def write_images(folder: Path, count: int, size: tuple[int, int], suffix: str) -> list[Path]:
-    from synthtrial.data.phantom import draw
+    from synthtrial.data.finding.phantom import draw
 
     folder.mkdir()
     files = [folder / f"{number}{suffix}" for number in range(count)]
@@ -164,7 +164,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         if options.folder:
-            from synthtrial.data.walk import walk
+            from synthtrial.data.finding.walk import walk
 
             sets = {"files": list(walk(options.folder).images.values())[: options.images]}
         else:

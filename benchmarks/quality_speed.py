@@ -15,7 +15,7 @@ from benchmarks.measuring import measure
 from benchmarks.plain import Pictures
 from benchmarks.training import fetch, stored
 from synthtrial.compute import hardware
-from synthtrial.data.phantom import draw
+from synthtrial.data.finding.phantom import draw
 from synthtrial.nets.inference import apply, load_encoder, logits_of
 from synthtrial.nets.params import Encoder
 from synthtrial.quality.assess import assess_all

@@ -21,7 +21,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from synthtrial.data.phantom import draw
+from synthtrial.data.finding.phantom import draw
 
 SIDE = 128
 COPY_EVERY = 100

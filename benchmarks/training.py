@@ -16,14 +16,14 @@ from benchmarks.measuring import measure
 from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
 from synthtrial.crop.boxes import cut, square_around
-from synthtrial.data.phantom import draw
+from synthtrial.data.finding.phantom import draw
 from synthtrial.fidelity.distances import fid
 from synthtrial.gen import checkpoints, fitting
 from synthtrial.gen.base import SeedSet
 from synthtrial.gen.registry import GENERATORS
-from synthtrial.nets.fitting import Examples, Lesson
+from synthtrial.nets.fitting import Examples, TrainingData
 from synthtrial.nets.inference import apply, load_encoder
-from synthtrial.nets.params import Encoder, Model, Recipe
+from synthtrial.nets.params import Encoder, ModelParams, Recipe
 from synthtrial.nets.training import Training, fit_all, predict_all
 from synthtrial.study.budget import TINY
 
@@ -58,8 +58,8 @@ def classifiers(sheet, large):
     parts = [Examples([stored(name, part[0])], part[1]) for name, part in (("train", train), ("val", val))]
 
     def ours(name, recipe):
-        lesson = Lesson(*parts, [0, 1], augmented=True)
-        fitted = fit_all(name, [Training(name, Model(backbone=name), recipe, lesson, n) for n in range(JOBS)])
+        lesson = TrainingData(*parts, [0, 1], augmented=True)
+        fitted = fit_all(name, [Training(name, ModelParams(backbone=name), recipe, lesson, n) for n in range(JOBS)])
         return predict_all("Predictions", [(one, parts[1].views[0]) for one in fitted])
 
     def theirs(name):

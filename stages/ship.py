@@ -9,7 +9,7 @@ from synthtrial.core.design import Design
 from synthtrial.core.files import read_json
 from synthtrial.core.stage import run_stage
 from synthtrial.crop.params import CropParams
-from synthtrial.data.params import Fit
+from synthtrial.data.decoding.params import Fit
 from synthtrial.model.card import model_card
 from synthtrial.model.saving import save_model
 

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from synthtrial.api import Model, UserError, compare, fit_generator
-from synthtrial.data.phantom import draw
+from synthtrial.data.finding.phantom import draw
 from tests.model.stored import FILES, FROZEN
 
 QUICK = {"side": 32, "size": 16, "width": 16, "steps": 2, "batch": 4}

@@ -8,7 +8,7 @@ import pandas as pd
 from PIL import Image
 
 from synthtrial.core import params
-from synthtrial.data.phantom import draw
+from synthtrial.data.finding.phantom import draw
 from synthtrial.study.params import Params
 from synthtrial.study.presets import merge
 from synthtrial.study.writing import write_params

@@ -15,8 +15,8 @@ from synthtrial.core.files import Images
 from synthtrial.core.params import validate
 from synthtrial.core.seeds import seed_for
 from synthtrial.core.terminal import notices, progress
-from synthtrial.data.decode import open_image, square, with_channels
-from synthtrial.data.depth import Unreadable
+from synthtrial.data.decoding.decode import open_image, square, with_channels
+from synthtrial.data.decoding.depth import Unreadable
 from synthtrial.data.reading import read_folder
 from synthtrial.export.drawing import Drawer, seeded
 from synthtrial.export.images import export_images

@@ -12,8 +12,8 @@ from scipy.stats import norm
 import synthtrial
 from synthtrial.cli.check import check
 from synthtrial.core.errors import UserError
-from synthtrial.data.audit import detectable_effect
-from synthtrial.data.phantom import draw
+from synthtrial.data.auditing.audit import detectable_effect
+from synthtrial.data.finding.phantom import draw
 
 
 def test_copies_are_found_among_look_alikes(fetched):

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image, ImageOps
 
 from synthtrial.core.errors import UserError
-from synthtrial.data.decode import stored
-from synthtrial.data.depth import Unreadable
+from synthtrial.data.decoding.decode import stored
+from synthtrial.data.decoding.depth import Unreadable
 
 
 def deep(values, bits):

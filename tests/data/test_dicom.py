@@ -8,8 +8,8 @@ from pydicom import uid
 from pydicom.data import get_testdata_file
 from pydicom.encaps import encapsulate
 
-from synthtrial.data.decode import stored
-from synthtrial.data.depth import Unreadable
+from synthtrial.data.decoding.decode import stored
+from synthtrial.data.decoding.depth import Unreadable
 
 LEVELS = np.arange(256, dtype=np.uint16).reshape(16, 16)
 TWELVE = np.rint(LEVELS / 255 * 4095).astype(np.uint16)

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from synthtrial.core.errors import UserError
-from synthtrial.data import archives
-from synthtrial.data.public import PUBLIC, PublicSet, by_file_names
+from synthtrial.data.finding import archives
+from synthtrial.data.finding.public import PUBLIC, PublicSet, by_file_names
 from synthtrial.data.survey import survey
 
 

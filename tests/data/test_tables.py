@@ -5,7 +5,8 @@ import openpyxl
 import pytest
 
 from synthtrial.core.errors import UserError
-from synthtrial.data.params import DataParams, local_inputs
+from synthtrial.data.finding.inputs import local_inputs
+from synthtrial.data.params import DataParams
 
 CLEAN = """path,label,patient,split,Hospital,Age
 img/001.png,benign,007,train,Zürich,054

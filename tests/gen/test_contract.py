@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import torch
 
-from synthtrial.compute.present import Checkpoint, working_in
+from synthtrial.compute.current import Checkpoint, working_in
 from synthtrial.compute.rows import Rows
 from synthtrial.core.errors import UserError
 from synthtrial.gen import fitting

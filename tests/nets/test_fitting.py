@@ -5,8 +5,8 @@ import torch
 from synthtrial.compute.rows import Rows
 from synthtrial.nets.augment import augment, warp
 from synthtrial.nets.classifier import Classifier
-from synthtrial.nets.fitting import Examples, Lesson
-from synthtrial.nets.params import Augmentation, Model, Recipe
+from synthtrial.nets.fitting import Examples, TrainingData
+from synthtrial.nets.params import Augmentation, ModelParams, Recipe
 from synthtrial.nets.sampling import plan_batches, plan_swaps
 from synthtrial.nets.training import Training, fit_all, predict_all
 from tests.tiny import NET
@@ -25,8 +25,8 @@ def test_three_grey_classes_are_learned(tmp_path, monkeypatch, frozen):
     train, val = (
         Examples([Rows(tmp_path / "images.npy", rows)], labels[rows]) for rows in np.split(np.arange(90), [60])
     )
-    lesson = Lesson(train, val, [0, 1, 2], augmented=False)
-    fitted = fit_all("Fit", [Training("one", Model(backbone=NET, frozen=frozen), Recipe(steps=80), lesson, 0)])
+    lesson = TrainingData(train, val, [0, 1, 2], augmented=False)
+    fitted = fit_all("Fit", [Training("one", ModelParams(backbone=NET, frozen=frozen), Recipe(steps=80), lesson, 0)])
     assert (predict_all("Predict", [(fitted[0], val.views[0])])[0].argmax(1) == val.labels).all()
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.ndimage import gaussian_filter
 
-from synthtrial.compute import present
+from synthtrial.compute import current
 from synthtrial.compute.fingerprint import fingerprint
 from synthtrial.compute.rows import Rows
 from synthtrial.core.files import read_json
@@ -31,9 +31,9 @@ def test_the_job_writes_its_tables_and_counts_its_steps(tmp_path):
     for name, each in {"synthetic": synthetic, "seen": SEEN, "unseen": UNSEEN}.items():
         np.save(tmp_path / f"{name}.npy", each.images)
         sets.append(Labelled(Rows.whole(tmp_path / f"{name}.npy"), each.labels))
-    with present.working_in(tmp_path):
+    with current.working_in(tmp_path):
         assess(tmp_path, ENCODER, *sets)
-        assert present._present.steps == steps(*sets) == 1 + 60 + 120
+        assert current._running.steps == steps(*sets) == 1 + 60 + 120
     quality, nearest, pca = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("quality", "nearest", "pca"))
     summary = read_json(tmp_path / "summary.json")
     assert quality["compared"].tolist() == quality["compared_unseen"].tolist() == [20, 30]

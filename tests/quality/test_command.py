@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from synthtrial.cli.quality import quality
 from synthtrial.compute import hardware
 from synthtrial.core.errors import friendly
-from synthtrial.data.phantom import draw
+from synthtrial.data.finding.phantom import draw
 
 DRAWN = draw(16, 64, 0).images
 

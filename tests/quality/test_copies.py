@@ -6,7 +6,7 @@ from scipy.signal import correlate
 
 from benchmarks import copies as planting
 from synthtrial.core.errors import UserError
-from synthtrial.data.phantom import draw
+from synthtrial.data.finding.phantom import draw
 from synthtrial.quality import matching
 from synthtrial.quality.copies import find_copies
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from synthtrial.core.design import Design
-from synthtrial.nets.params import Model, Recipe
+from synthtrial.nets.params import ModelParams, Recipe
 from synthtrial.verify.params import VerifyParams
 from synthtrial.verify.verifier import verify
 from tests.tiny import NET
@@ -29,7 +29,7 @@ def judge(tmp_path, monkeypatch):
     candidates = pd.DataFrame({"image": range(16), "run": 0, "subclass": meant, "draw": [*range(8)] * 2, "wanted": 3})
 
     def at(threshold):
-        params = VerifyParams(threshold=threshold, model=Model(backbone=NET), recipe=Recipe(steps=80, checks=1))
+        params = VerifyParams(threshold=threshold, model=ModelParams(backbone=NET), recipe=Recipe(steps=80, checks=1))
         return verify(
             Design(roles, ["a", "b"], [0, 1]), tmp_path / "real.npy", candidates, tmp_path / "drawn.npy", params, 0
         )

@@ -41,13 +41,13 @@ def check(
 
     from synthtrial.core.errors import UserError
     from synthtrial.core.params import validate
-    from synthtrial.data import dump as dumping
-    from synthtrial.data.audit import audit
-    from synthtrial.data.dataset import read_dataset
-    from synthtrial.data.locate import local_path
+    from synthtrial.data.auditing import dump as dumping
+    from synthtrial.data.auditing.audit import audit
+    from synthtrial.data.auditing.dataset import read_dataset
+    from synthtrial.data.auditing.show import show
+    from synthtrial.data.finding.locate import local_path
     from synthtrial.data.params import DataParams
     from synthtrial.data.reading import downloads_folder
-    from synthtrial.data.show import show
 
     values = {key: value for key, value in options.items() if key in DataParams.model_fields}
     try:

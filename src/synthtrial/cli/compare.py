@@ -105,7 +105,7 @@ def _read(path: Path) -> "pd.DataFrame":
     import pyarrow as pa
     from pyarrow import csv
 
-    from synthtrial.data.tables import NotAnImageTable, read_tables
+    from synthtrial.data.finding.tables import NotAnImageTable, read_tables
     from synthtrial.stats.compare import COLUMNS
 
     try:

@@ -71,7 +71,7 @@ def quality(
 
 def _align_classes(tables: dict[str, "pd.DataFrame"]) -> list[str]:
     """Give every table the real folder's class names, or one class for all where the folders' classes do not match."""
-    from synthtrial.data.entries import spelling
+    from synthtrial.data.finding.entries import spelling
 
     known = {spelling(label): label for label in tables["real"]["label"]}
     for table in tables.values():
@@ -95,8 +95,8 @@ def _patients(origins: "pd.Series", pattern: str) -> "np.ndarray":
 
     import numpy as np
 
-    from synthtrial.data.entries import Entry
-    from synthtrial.data.patients import keys
+    from synthtrial.data.finding.entries import Entry
+    from synthtrial.data.finding.patients import keys
 
     try:
         found = keys([Entry(origin, Path(origin)) for origin in origins], pattern)

@@ -12,9 +12,9 @@ from pathlib import Path
 import torch
 from safetensors import SafetensorError
 
-from synthtrial.compute import cluster, present, store, workers
+from synthtrial.compute import cluster, current, store, workers
+from synthtrial.compute.current import advance
 from synthtrial.compute.fingerprint import fingerprint
-from synthtrial.compute.present import advance
 from synthtrial.core.cache import cache_dir
 from synthtrial.core.errors import UserError
 from synthtrial.core.terminal import notices, progress
@@ -55,7 +55,7 @@ def run_jobs(title: str, jobs: Sequence[Job]) -> list[Path]:
     store.clear_old(cache)
     pending = {result: job for result, job in zip(results, jobs, strict=True) if not result.exists()}
     if pending:
-        resumed = sum(present.has_checkpoint(store.working(result)) for result in pending)
+        resumed = sum(current.has_checkpoint(store.working(result)) for result in pending)
         note = f", {resumed} from a checkpoint" if resumed else ""
         _run_retrying(f"{title} ({len(pending)} of {len(set(results))} jobs to run{note})", pending)
     elif jobs:
@@ -87,7 +87,7 @@ def _run(title: str, pending: dict[Path, Job]) -> None:
             for future in finished:
                 future.result()
             steps = (
-                present.steps_done(store.working(result)) if future in running else job.steps
+                current.steps_done(store.working(result)) if future in running else job.steps
                 for future, (result, job) in zip(futures, pending.items(), strict=True)
             )
             bar.update(task, completed=sum(steps))
@@ -113,14 +113,14 @@ def _work(job: Job, result: Path) -> None:
 
 
 def _call(job: Job, folder: Path) -> None:
-    if not present.has_checkpoint(folder):
+    if not current.has_checkpoint(folder):
         shutil.rmtree(folder, ignore_errors=True)
     (folder / "out").mkdir(parents=True, exist_ok=True)
     for torn in folder.rglob(".tmp*"):  # safetensors writes under such names; anything else is written again
         torn.unlink()
     torch.manual_seed(job.seed)
     try:
-        with present.working_in(folder):
+        with current.working_in(folder):
             job.function(folder / "out", *job.arguments)
     except UserError as error:
         raise UserError(f"{job.name}: {error}") from None

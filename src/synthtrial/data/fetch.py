@@ -6,11 +6,11 @@ from pathlib import Path
 
 from synthtrial.core.cache import cache_dir
 from synthtrial.core.files import write_json
-from synthtrial.data.audit import Audit, audit
-from synthtrial.data.dataset import Dataset, read_dataset
+from synthtrial.data.auditing.audit import Audit, audit
+from synthtrial.data.auditing.dataset import Dataset, read_dataset
+from synthtrial.data.auditing.show import show
+from synthtrial.data.decoding.store import Picture, write_array
 from synthtrial.data.params import DataParams
-from synthtrial.data.show import show
-from synthtrial.data.store import Picture, write_array
 
 
 def fetch(params: DataParams, out: Path, metrics: Path) -> Audit:

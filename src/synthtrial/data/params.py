@@ -1,21 +1,18 @@
 """The `data` section of `params.yaml`."""
 
 import re
-from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from synthtrial.core.params import Section
+from synthtrial.data.decoding.params import Decoding
 
 PHANTOM = "phantom"
 ROLES = ("path", "label", "patient", "split", "mask", "site")
 """What a table's column can mean. Each has a `<role>_column` parameter."""
 
-Fit = Literal["stretch", "pad"]
 
-
-class DataParams(Section):
+class DataParams(Decoding):
     source: str = Field(
         default=PHANTOM,
         min_length=1,
@@ -49,8 +46,6 @@ class DataParams(Section):
     patient_pattern: str | None = Field(
         default=None, description="Regex for the patient in a file's path; null looks for one, none does not"
     )
-    size: int = Field(default=128, ge=8, le=2048, description="Side of the stored square images, in pixels")
-    fit: Fit = Field(default="stretch", description="How other shapes become square: stretch, or pad with black")
     given_split: Literal["keep", "ignore"] = Field(
         default="keep", description="keep the source's own train/val/test split, or ignore it and pool the images"
     )
@@ -100,10 +95,3 @@ class DataParams(Section):
         """The parameters that are set and that only mean something for image files."""
         keys = ("labels", "label_pattern", "patient_pattern", *(f"{role}_column" for role in ROLES))
         return [key for key in keys if getattr(self, key)]
-
-
-def local_inputs(params: DataParams) -> dict[str, Path | None]:
-    """The local files and folders that `fetch` reads, for DVC to watch."""
-    from synthtrial.data.inputs import find_inputs  # reads tables, which validating parameters must not pay for
-
-    return find_inputs(params)

@@ -12,11 +12,14 @@ from synthtrial.core.cache import cache_dir
 from synthtrial.core.files import Images
 from synthtrial.core.params import PARAMS
 from synthtrial.core.terminal import notices
-from synthtrial.data.entries import Remarks
-from synthtrial.data.labels import unify
-from synthtrial.data.listing import list_source
-from synthtrial.data.params import DataParams, Fit
-from synthtrial.data.store import Store, refuse_unreadable
+from synthtrial.data.decoding.params import Decoding, Fit
+from synthtrial.data.decoding.store import Store, refuse_unreadable
+from synthtrial.data.finding.entries import Remarks
+from synthtrial.data.finding.folders import pair_masks
+from synthtrial.data.finding.labels import unify
+from synthtrial.data.finding.listing import list_source
+from synthtrial.data.finding.walk import walk
+from synthtrial.data.params import DataParams
 
 
 @contextmanager
@@ -29,13 +32,19 @@ def downloads_folder() -> Iterator[Path]:
             yield Path(folder)
 
 
+def image_files(folder: Path) -> list[Path]:
+    """The images in a folder, without their masks."""
+    images = walk(folder).images
+    return [images[entry.origin] for entry in pair_masks(images, Remarks())]
+
+
 def read_folder(path: Path | str, side: int, fit: Fit = "stretch") -> tuple[Images, pd.DataFrame]:
     """The images of a folder or archive as `fetch` would store them, and their origin and label ("" without one)."""
     remarks = Remarks()
     with downloads_folder() as downloads, tempfile.TemporaryFile() as spool:
         params = DataParams(source=str(path), patient_pattern="none", given_split="ignore")
         entries = list_source(params, downloads, remarks, main=False).entries
-        store = Store(spool, side, fit)
+        store = Store(spool, Decoding(size=side, fit=fit))
         for entry in entries:
             entry.masks = ()
         pictures, faults = store.add(entries, f"Reading {Path(path).name}")

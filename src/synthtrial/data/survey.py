@@ -9,12 +9,12 @@ from pathlib import Path
 
 from synthtrial.core.params import validate
 from synthtrial.core.terminal import notices
-from synthtrial.data.decode import open_image, square
-from synthtrial.data.depth import Unreadable
-from synthtrial.data.entries import Remarks
-from synthtrial.data.gather import gather
-from synthtrial.data.labels import Unlabelled
-from synthtrial.data.locate import local_path
+from synthtrial.data.decoding.decode import open_image, square
+from synthtrial.data.decoding.depth import Unreadable
+from synthtrial.data.finding.entries import Remarks
+from synthtrial.data.finding.gather import gather
+from synthtrial.data.finding.labels import Unlabelled
+from synthtrial.data.finding.locate import local_path
 from synthtrial.data.params import DataParams
 from synthtrial.data.reading import downloads_folder
 

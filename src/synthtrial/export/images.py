@@ -10,7 +10,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from synthtrial.core.files import write_csv
-from synthtrial.data.dump import unique_name
+from synthtrial.data.auditing.dump import unique_name
 from synthtrial.export.drawing import Drawer
 from synthtrial.model.inputs import require_empty
 

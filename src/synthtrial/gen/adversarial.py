@@ -67,30 +67,32 @@ class Gan(Generator):
         if isinstance(self.network, OnSketch):
             self.network.sketch(seeds, options.size)
             examples = 2 * seeds.batch(64, options.size)[0] - 1
-            judge: nn.Module = FewImageDiscriminator(examples, options.width, self.classes, options.batch)
-            player: nn.Module = copy.deepcopy(self.network)  # `network` itself becomes its running average
-            average = averaging(self.network.network, player.get_submodule("network"))
+            discriminator: nn.Module = FewImageDiscriminator(examples, options.width, self.classes, options.batch)
+            generator: nn.Module = copy.deepcopy(self.network)  # `network` itself becomes its running average
+            average = averaging(self.network.network, generator.get_submodule("network"))
         else:
-            judge, player, average = self.paper_discriminator(), self.network, lambda step: None
-        place(judge)
+            discriminator, generator, average = self.paper_discriminator(), self.network, lambda step: None
+        place(discriminator)
         drawn: list[Tensor] = []
 
-        def judge_loss(step: int) -> Tensor:
+        def discriminator_loss(step: int) -> Tensor:
             real, labels = seeds.batch(options.batch, options.size)
-            drawn[:] = player(self._noise(options.batch), labels), labels  # drawn once, for both turns
-            scores = judge(torch.cat([2 * real - 1, drawn[0].detach()]), labels.repeat(2))
+            drawn[:] = generator(self._noise(options.batch), labels), labels  # drawn once, for both turns
+            scores = discriminator(torch.cat([2 * real - 1, drawn[0].detach()]), labels.repeat(2))
             on_real, on_drawn = scores.float().chunk(2)
             return F.softplus(-on_real).mean() + F.softplus(on_drawn).mean()
 
-        def player_loss(step: int) -> Tensor:
-            return F.softplus(-judge(drawn[0].float(), drawn[1]).float()).mean()
+        def generator_loss(step: int) -> Tensor:
+            return F.softplus(-discriminator(drawn[0].float(), drawn[1]).float()).mean()
 
         betas = (0.0, 0.99) if options.few_images else (0.5, 0.999)
         turns = [
-            Objective("discriminator loss", judge_loss, [*judge.parameters()], options.discriminator_lr, betas),
-            Objective("generator loss", player_loss, [*player.parameters()], options.lr, betas),
+            Objective(
+                "discriminator loss", discriminator_loss, [*discriminator.parameters()], options.discriminator_lr, betas
+            ),
+            Objective("generator loss", generator_loss, [*generator.parameters()], options.lr, betas),
         ]
-        yield Phase(options.steps, turns, after_step=average, modules=[judge, player, self.network])
+        yield Phase(options.steps, turns, after_step=average, modules=[discriminator, generator, self.network])
 
     def sample(self, seeds: SeedSet, label: int, count: int) -> Iterator[Sample]:
         labels = torch.full((count,), label, device=hardware.device())

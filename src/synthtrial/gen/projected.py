@@ -70,7 +70,10 @@ class ProjectedGan(Generator):
 
         with hardware.autocast():
             examples = real(REMEMBERED)
-        memory, player = Memory(examples), copy.deepcopy(self.network)  # `network` becomes the player's running average
+        memory, generator = (
+            Memory(examples),
+            copy.deepcopy(self.network),
+        )  # `network` becomes its running average
         critics = nn.ModuleList(Critic(maps, self.classes, batch) for maps in examples[:-1])
         place(critics)
         drawn: list[Tensor] = []
@@ -79,23 +82,23 @@ class ProjectedGan(Generator):
             if step % RENEW_EVERY == RENEW_EVERY - 1:
                 memory.renew(real(RENEWED))
             *seen, labels = memory.recall(batch)
-            drawn[:] = *look(self._paint(player, labels)), labels  # drawn once, for both turns
+            drawn[:] = *look(self._paint(generator, labels)), labels  # drawn once, for both turns
             hinges = []
             for critic, one, other in zip(critics, seen, drawn[:-1], strict=True):
                 on_real, on_drawn = critic(torch.cat([one, other.detach()]), labels.repeat(2)).chunk(2)
                 hinges.append(F.relu(1 - on_real).mean() + F.relu(1 + on_drawn).mean())
             return torch.stack(hinges).mean()
 
-        def player_loss(step: int) -> Tensor:
+        def generator_loss(step: int) -> Tensor:
             scores = [critic(maps, drawn[-1]).mean() for critic, maps in zip(critics, drawn[:-1], strict=True)]
             return -torch.stack(scores).mean()
 
         turns = [
             Objective("discriminator loss", critics_loss, [*critics.parameters()], options.discriminator_lr, BETAS),
-            Objective("generator loss", player_loss, [*player.parameters()], options.lr, BETAS),
+            Objective("generator loss", generator_loss, [*generator.parameters()], options.lr, BETAS),
         ]
-        modules = [critics, player, memory, self.network]
-        yield Phase(options.steps, turns, after_step=averaging(self.network, player), modules=modules)
+        modules = [critics, generator, memory, self.network]
+        yield Phase(options.steps, turns, after_step=averaging(self.network, generator), modules=modules)
 
     def sample(self, seeds: SeedSet, label: int, count: int) -> Iterator[Sample]:
         labels = torch.full((count,), label, device=hardware.device())

@@ -15,9 +15,9 @@ from torch import Tensor, nn
 from synthtrial.compute import hardware
 from synthtrial.core.errors import UserError
 from synthtrial.core.terminal import progress
-from synthtrial.data.dump import unique_name
-from synthtrial.data.entries import Pixels
-from synthtrial.data.walk import origin_of, stem
+from synthtrial.data.auditing.dump import unique_name
+from synthtrial.data.finding.entries import Pixels
+from synthtrial.data.finding.walk import origin_of, stem
 from synthtrial.nets.backbones import Backbone
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from synthtrial.core.errors import UserError
-from synthtrial.data.entries import Pixels
-from synthtrial.data.walk import walk
+from synthtrial.data.finding.entries import Pixels
+from synthtrial.data.finding.walk import walk
 
 Source = Path | str | np.ndarray
 Sources = Source | Iterable[Source]

@@ -16,9 +16,9 @@ from synthtrial.compute import hardware
 from synthtrial.core.errors import UserError, nearest
 from synthtrial.core.terminal import notices, progress
 from synthtrial.crop.boxes import cut, square_around
-from synthtrial.data.decode import stored
-from synthtrial.data.depth import Unreadable
-from synthtrial.data.entries import Pixels
+from synthtrial.data.decoding.decode import stored
+from synthtrial.data.decoding.depth import Unreadable
+from synthtrial.data.finding.entries import Pixels
 from synthtrial.model.inputs import Sources, listed, name_of, require_empty
 from synthtrial.model.manifest import read_arrays, read_manifest
 from synthtrial.model.operating import OperatingPoint, decide, operating_point

@@ -15,7 +15,7 @@ from synthtrial.core.design import Design
 from synthtrial.core.files import open_images, read_json, write_json
 from synthtrial.crop.cropping import fixed_box
 from synthtrial.crop.params import CropParams
-from synthtrial.data.params import Fit
+from synthtrial.data.decoding.params import Fit
 from synthtrial.model import unusual
 from synthtrial.model.manifest import Manifest, SavedReference, SavedSelector, SavedSystem, SavedValidation
 from synthtrial.nets.classifier import Classifier

@@ -40,7 +40,7 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingData:
     """Everything that one classifier learns from. Training labels are subclasses, validation labels classes."""
 
     real: Examples
@@ -55,46 +55,46 @@ class Lesson:
     """Those places are the first ones, which makes a pretraining on synthetic images."""
 
 
-def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, lesson: Lesson) -> None:
+def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingData) -> None:
     """A job: `weights.safetensors`, `curves.parquet`, and `weights.N.safetensors` for snapshot N, from 1 up."""
     seed = torch.initial_seed()
-    real = lesson.real
+    real = data.real
     on_features = len(real.views[0].shape) == 2
     backbone = None if on_features else Backbone(encoder.backbone, encoder.size or real.views[0].shape[1])
-    network = Classifier(backbone, backbone.width if backbone else real.views[0].shape[1], lesson.parents)
+    network = Classifier(backbone, backbone.width if backbone else real.views[0].shape[1], data.parents)
     standard = _Standardise(real.views[0][:]) if on_features else None
 
     steps = recipe.head_steps + recipe.steps
     plan = plan_batches(real.labels, steps, recipe.batch, balanced=recipe.sampling == "balanced", seed=seed)
     swaps = np.full(plan.shape, -1)
-    if lesson.synthetic is not None and lesson.share is not None:
-        swaps = plan_swaps(real.labels[plan], lesson.synthetic.labels, lesson.share, seed, first=lesson.synthetic_first)
+    if data.synthetic is not None and data.share is not None:
+        swaps = plan_swaps(real.labels[plan], data.synthetic.labels, data.share, seed, first=data.synthetic_first)
     targets = torch.tensor(real.labels[plan], device=hardware.device())
-    counts = torch.tensor(np.bincount(real.labels, minlength=len(lesson.parents)), device=hardware.device())
-    weight = counts.sum() / counts.clamp(min=1) / len(counts) if lesson.weighted_loss else None
+    counts = torch.tensor(np.bincount(real.labels, minlength=len(data.parents)), device=hardware.device())
+    weight = counts.sum() / counts.clamp(min=1) / len(counts) if data.weighted_loss else None
 
     def loss(step: int) -> Tensor:
         rows = real.views[step % len(real.views)][plan[step]]
-        if lesson.synthetic is not None:
+        if data.synthetic is not None:
             swapped = swaps[step] >= 0
-            rows[swapped] = lesson.synthetic.views[step % len(lesson.synthetic.views)][swaps[step][swapped]]
+            rows[swapped] = data.synthetic.views[step % len(data.synthetic.views)][swaps[step][swapped]]
         batch = hardware.to_device(rows)
         if standard:
             batch = standard(batch)
-        elif lesson.augmented:
+        elif data.augmented:
             batch = augment(batch, recipe.augmentation)
         return F.cross_entropy(network(batch), targets[step], weight, label_smoothing=recipe.label_smoothing)
 
-    validation: Rows | np.ndarray = lesson.validation.views[0]
+    validation: Rows | np.ndarray = data.validation.views[0]
     if standard:
         validation = standard(hardware.to_device(validation[:])).cpu().numpy()
     checks = Checks(
         "validation loss",
         network,
-        lambda: balanced_log_loss(network.probabilities(validation), lesson.validation.labels),
+        lambda: balanced_log_loss(network.probabilities(validation), data.validation.labels),
         recipe.checks,
     )
-    views = symmetries(recipe.augmentation) if backbone and lesson.augmented and recipe.average_views else (0,)
+    views = symmetries(recipe.augmentation) if backbone and data.augmented and recipe.average_views else (0,)
 
     def save(name: str) -> None:
         saved = standard.folded_into(network) if standard else network

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from synthtrial.compute import hardware
-from synthtrial.compute.present import Checkpoint, advance
+from synthtrial.compute.current import Checkpoint, advance
 from synthtrial.core.errors import UserError
 
 CURVE_POINTS = 40

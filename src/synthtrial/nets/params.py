@@ -52,7 +52,7 @@ class Encoder(Section):
     size: int | None = Field(None, ge=16, description="side that it sees, in pixels; null is the study's crop.size")
 
 
-class Model(Encoder):
+class ModelParams(Encoder):
     frozen: bool = Field(False, description="true: a linear head on features computed once; false: fine-tuned")
     steps: PositiveInt | None = Field(None, description="its own steps; null takes the recipe's")
     batch: int | None = Field(None, ge=2, description="its own batch; null takes the recipe's")

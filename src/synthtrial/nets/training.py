@@ -10,19 +10,19 @@ from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
 from synthtrial.nets.classifier import predict
 from synthtrial.nets.features import View, features_of
-from synthtrial.nets.fitting import Examples, Lesson, fit_classifier
+from synthtrial.nets.fitting import Examples, TrainingData, fit_classifier
 from synthtrial.nets.orientation import settled
-from synthtrial.nets.params import Encoder, Model, Recipe
+from synthtrial.nets.params import Encoder, ModelParams, Recipe
 
 
 @dataclass(frozen=True)
 class Training:
-    """One classifier to train. Its lesson holds images; features are put in their place for a frozen model."""
+    """One classifier to train. Its data holds images; features are put in their place for a frozen model."""
 
     name: str
-    model: Model
+    model: ModelParams
     recipe: Recipe
-    lesson: Lesson
+    data: TrainingData
     seed: int
 
 
@@ -42,7 +42,7 @@ class Fitted:
 
 def fit_all(title: str, trainings: Sequence[Training]) -> list[Fitted]:
     trainings = [replace(job, recipe=_settled(job)) for job in trainings]
-    encoders = [sized(job.model, job.lesson.real.views[0].shape[1]) for job in trainings]
+    encoders = [sized(job.model, job.data.real.views[0].shape[1]) for job in trainings]
     wanted = [
         _views(job, encoder) if job.model.frozen else {} for job, encoder in zip(trainings, encoders, strict=True)
     ]
@@ -50,14 +50,12 @@ def fit_all(title: str, trainings: Sequence[Training]) -> list[Fitted]:
     jobs = []
     for job, encoder, parts in zip(trainings, encoders, wanted, strict=True):
         swapped = {
-            part: Examples([next(features) for _ in views], getattr(job.lesson, part).labels)
+            part: Examples([next(features) for _ in views], getattr(job.data, part).labels)
             for part, views in parts.items()
         }
-        lesson = replace(job.lesson, **swapped)  # type: ignore[arg-type]
+        data = replace(job.data, **swapped)  # type: ignore[arg-type]
         recipe = job.model.adapt(job.recipe)
-        jobs.append(
-            Job(job.name, fit_classifier, (encoder, recipe, lesson), job.seed, recipe.head_steps + recipe.steps)
-        )
+        jobs.append(Job(job.name, fit_classifier, (encoder, recipe, data), job.seed, recipe.head_steps + recipe.steps))
     return [
         Fitted(folder / "weights.safetensors", encoder if job.model.frozen else None)
         for folder, job, encoder in zip(run_jobs(title, jobs), trainings, encoders, strict=True)
@@ -80,17 +78,17 @@ def sized(encoder: Encoder, side: int) -> Encoder:
 
 
 def _settled(job: Training) -> Recipe:
-    augmentation = settled(job.recipe.augmentation, job.lesson.real.views[0])
+    augmentation = settled(job.recipe.augmentation, job.data.real.views[0])
     return job.recipe.model_copy(update={"augmentation": augmentation})
 
 
 def _views(job: Training, encoder: Encoder) -> dict[str, list[View]]:
-    lesson = job.lesson
-    extra = job.recipe.views if lesson.augmented else 0
+    data = job.data
+    extra = job.recipe.views if data.augmented else 0
 
     def views(examples: Examples, count: int) -> list[View]:
         images = examples.views[0]
         return [View(encoder, images), *(View(encoder, images, job.recipe.augmentation, n) for n in range(count))]
 
-    parts = {"real": views(lesson.real, extra), "validation": views(lesson.validation, 0)}
-    return parts | ({"synthetic": views(lesson.synthetic, extra)} if lesson.synthetic else {})
+    parts = {"real": views(data.real, extra), "validation": views(data.validation, 0)}
+    return parts | ({"synthetic": views(data.synthetic, extra)} if data.synthetic else {})

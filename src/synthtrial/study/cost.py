@@ -17,7 +17,7 @@ from synthtrial.gen.checkpoints import CHECK_IMAGES
 from synthtrial.gen.fitting import build
 from synthtrial.gen.registry import GENERATORS
 from synthtrial.nets.pace import Pace, clock, pace_of, seconds_a_step
-from synthtrial.nets.params import Encoder, Model, Recipe
+from synthtrial.nets.params import Encoder, ModelParams, Recipe
 from synthtrial.study.params import Params
 
 STAGE_SECONDS = 3.5
@@ -104,12 +104,12 @@ class _Work:
     def encode(self, encoder: Encoder) -> float:
         return self.paces(encoder.backbone, encoder.size or self.params.crop.size, None).answering
 
-    def answer(self, model: Model, recipe: Recipe) -> float:
+    def answer(self, model: ModelParams, recipe: Recipe) -> float:
         """One image. Whether `rotation: auto` will ask for two views or four is not known yet."""
         views = {"auto": 3, 180: 4}.get(recipe.augmentation.rotation, 1 + recipe.augmentation.mirror)
         return self.encode(model) * (views if recipe.average_views and not model.frozen else 1)
 
-    def classifier(self, model: Model, recipe: Recipe, augmented: bool, trials: int = 1) -> float:
+    def classifier(self, model: ModelParams, recipe: Recipe, augmented: bool, trials: int = 1) -> float:
         sizes, recipe = self.sizes, model.adapt(recipe)
         answers = (sizes.validation + sizes.test) * (self.answer(model, recipe) if augmented else self.encode(model))
         if model.frozen:  # all runs share the features

@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 
 from synthtrial.core.errors import UserError
-from synthtrial.data.params import local_inputs
+from synthtrial.data.finding.inputs import local_inputs
 from synthtrial.gen.outside import source_of
 from synthtrial.study.params import Params
 

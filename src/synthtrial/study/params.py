@@ -12,6 +12,7 @@ from synthtrial.data.params import DataParams
 from synthtrial.decompose.params import DecomposeParams
 from synthtrial.gen.params import Drawing
 from synthtrial.gen.registry import AnyOptions
+from synthtrial.model.params import ShipParams
 from synthtrial.nets.backbones import check_name
 from synthtrial.select.params import SelectParams
 from synthtrial.split.params import SplitParams
@@ -43,6 +44,7 @@ class Params(Section):
     train: TrainParams = Field(TrainParams(), description="the arms and the pool")
     select: SelectParams = Field(SelectParams(), description="picking a pool member for each image")
     stats: StatsParams = Field(StatsParams(), description="the verdict; fix these before the first run")
+    ship: ShipParams = Field(ShipParams(), description="the saved model")
 
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.core.design import Design
-from synthtrial.nets.fitting import Examples, Lesson
-from synthtrial.nets.params import Model, Recipe
+from synthtrial.nets.fitting import Examples, TrainingData
+from synthtrial.nets.params import ModelParams, Recipe
 from synthtrial.train.keeping import keep
 from synthtrial.train.params import Common, Pool, RealArms, SyntheticArms
 
@@ -20,16 +20,16 @@ from synthtrial.train.params import Common, Pool, RealArms, SyntheticArms
 @dataclass(frozen=True)
 class Plan:
     name: str
-    models: dict[str, Model]
+    models: dict[str, ModelParams]
     recipe: Recipe
-    trials: list[list[Lesson]]
+    trials: list[list[TrainingData]]
     """For each trial, a lesson a run. A control's trials differ only in their seeds."""
     control: str | None = None
     kind: str | None = None
     in_pool: bool = False
 
     @property
-    def lessons(self) -> list[Lesson]:
+    def lessons(self) -> list[TrainingData]:
         return self.trials[0]
 
 
@@ -40,7 +40,7 @@ def real_plans(design: Design, images: Path, params: RealArms) -> list[Plan]:
         plain = _controls(design.undecomposed(), images, params)[0]
         plans = [replace(main, control=plain.name, kind="decomposition"), *plans[1:], plain]
 
-    def variant(name: str, sampling: str, lessons: list[Lesson]) -> Plan:
+    def variant(name: str, sampling: str, lessons: list[TrainingData]) -> Plan:
         recipe = params.recipe.model_copy(update={"sampling": sampling})
         return Plan(f"{main.name}+{name}", params.models, recipe, [lessons] * params.trials, main.name, "extra")
 
@@ -103,9 +103,9 @@ def _controls(design: Design, images: Path, params: Common) -> list[Plan]:
     ]
 
 
-def _lessons(design: Design, images: Path, augmented: bool) -> list[Lesson]:
+def _lessons(design: Design, images: Path, augmented: bool) -> list[TrainingData]:
     return [
-        Lesson(
+        TrainingData(
             Examples.of(images, design.part(origin, "train"), "subclass"),
             Examples.of(images, design.part(origin, "val"), "label"),
             design.parents,
@@ -115,7 +115,7 @@ def _lessons(design: Design, images: Path, augmented: bool) -> list[Lesson]:
     ]
 
 
-def _with_synthetic(lesson: Lesson, synthetic: Examples, share: float | str, timing: str) -> Lesson:
+def _with_synthetic(lesson: TrainingData, synthetic: Examples, share: float | str, timing: str) -> TrainingData:
     if not len(synthetic.labels):  # the verifier accepted nothing, which the report says
         return lesson
     made, real = (np.bincount(part.labels, minlength=len(lesson.parents)) for part in (synthetic, lesson.real))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PositiveInt, model_validator
 
 from synthtrial.core.params import Name, Section
-from synthtrial.nets.params import Model, Recipe
+from synthtrial.nets.params import ModelParams, Recipe
 
 RealArm = Literal["class_weights", "oversampling", "downsampling", "tuned_threshold"]
 SyntheticArm = Literal["synthetic_only", "unverified"]
@@ -17,8 +17,10 @@ Keep = Literal["accepted", "hard", "diverse"]
 class Common(Section):
     """What every arm shares."""
 
-    models: dict[Name, Model] = Field(
-        {"resnet18": Model()}, min_length=1, description="the models that every arm trains; an arm is their soft vote"
+    models: dict[Name, ModelParams] = Field(
+        {"resnet18": ModelParams()},
+        min_length=1,
+        description="the models that every arm trains; an arm is their soft vote",
     )
     augment: Literal["both", "with", "without"] = Field(
         "both", description="arms with classical augmentation, without it, or both"
@@ -69,10 +71,10 @@ class SyntheticArms(Common):
 
 class Pool(Section):
     recipe: Recipe = Common.model_fields["recipe"]  # type: ignore[assignment]
-    pool: dict[Name, Model] = Field(
+    pool: dict[Name, ModelParams] = Field(
         {
-            "densenet121": Model(backbone="densenet121.tv_in1k", frozen=True),
-            "dinov2": Model(backbone="vit_small_patch14_dinov2.lvd142m", frozen=True, size=84),
+            "densenet121": ModelParams(backbone="densenet121.tv_in1k", frozen=True),
+            "dinov2": ModelParams(backbone="vit_small_patch14_dinov2.lvd142m", frozen=True, size=84),
         },
         description="further members, trained once a run on augmented real images",
     )

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from synthtrial.core.params import Section
-from synthtrial.nets.params import Encoder, Model, Recipe
+from synthtrial.nets.params import Encoder, ModelParams, Recipe
 
 
 class VerifyParams(Section):
@@ -15,6 +15,6 @@ class VerifyParams(Section):
     knows: Literal["all", "generated"] = Field(
         "all", description="the subclasses that the verifier learns: all, or only the generated ones, as in iDeComp"
     )
-    model: Model = Field(Model(), description="the verifier")
+    model: ModelParams = Field(ModelParams(), description="the verifier")
     recipe: Recipe = Field(Recipe(steps=80, checks=1), description="how the verifier is trained")
     encoder: Encoder = Field(Encoder(), description="the network behind the quality figures")

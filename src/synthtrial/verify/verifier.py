@@ -12,7 +12,7 @@ from synthtrial.compute.rows import Rows
 from synthtrial.core.design import Design
 from synthtrial.core.errors import UserError
 from synthtrial.core.seeds import seed_for
-from synthtrial.nets.fitting import Examples, Lesson
+from synthtrial.nets.fitting import Examples, TrainingData
 from synthtrial.nets.training import Training, fit_all, predict_all
 from synthtrial.verify.params import VerifyParams
 
@@ -55,7 +55,7 @@ def _judge(
         train, val, own = (_among(known, part) for part in (design.part(run, "train"), design.part(run, "val"), own))
         if len(known) < 2 or val.empty:
             raise UserError(f"Run {run} generates too few subclasses to tell apart. Set verify.knows to all.")
-        lesson = Lesson(
+        lesson = TrainingData(
             Examples.of(images, train, "output"), Examples.of(images, val, "output"), [*range(len(known))], True
         )
         trainings.append(

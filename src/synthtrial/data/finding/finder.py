@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
 from synthtrial.core.errors import UserError
-from synthtrial.data.entries import some, tidy
-from synthtrial.data.walk import origin_of, shared_start, stem, walk
+from synthtrial.data.finding.entries import some, tidy
+from synthtrial.data.finding.walk import origin_of, shared_start, stem, walk
 
 
 def _parts(path: str) -> list[str]:

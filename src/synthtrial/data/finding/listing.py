@@ -3,18 +3,18 @@
 from pathlib import Path
 
 from synthtrial.core.errors import UserError
-from synthtrial.data import folders, patients
-from synthtrial.data.archives import unpack
-from synthtrial.data.entries import Entry, Listing, Remarks, count, some
-from synthtrial.data.finder import Finder
-from synthtrial.data.labels import label_by_pattern
-from synthtrial.data.locate import local_path, locate
-from synthtrial.data.medmnist import read_arrays
+from synthtrial.data.finding import folders, patients
+from synthtrial.data.finding.archives import unpack
+from synthtrial.data.finding.entries import Entry, Listing, Remarks, count, some
+from synthtrial.data.finding.finder import Finder
+from synthtrial.data.finding.labels import label_by_pattern
+from synthtrial.data.finding.locate import local_path, locate
+from synthtrial.data.finding.medmnist import read_arrays
+from synthtrial.data.finding.public import by_file_names
+from synthtrial.data.finding.rows import read_rows
+from synthtrial.data.finding.tables import NotAnImageTable, Table, read_tables, require_named
+from synthtrial.data.finding.walk import TEXT_TABLES, WORKBOOKS, Contents, walk
 from synthtrial.data.params import DataParams
-from synthtrial.data.public import by_file_names
-from synthtrial.data.rows import read_rows
-from synthtrial.data.tables import NotAnImageTable, Table, read_tables, require_named
-from synthtrial.data.walk import TEXT_TABLES, WORKBOOKS, Contents, walk
 
 
 def is_table(path: Path) -> bool:

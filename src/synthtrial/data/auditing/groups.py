@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from synthtrial.data.copies import Pairs
-from synthtrial.data.entries import Listing, Remarks, count, some, spelling
-from synthtrial.data.store import Picture
+from synthtrial.data.auditing.copies import Pairs
+from synthtrial.data.decoding.store import Picture
+from synthtrial.data.finding.entries import Listing, Remarks, count, some, spelling
 
 
 def patient_keys(pictures: Sequence[Picture], listing: Listing, remarks: Remarks, *, headers: bool) -> list[str]:

@@ -3,15 +3,15 @@
 import os
 from pathlib import Path
 
-from synthtrial.data.finder import Finder
-from synthtrial.data.listing import is_table
-from synthtrial.data.locate import local_path
+from synthtrial.data.finding.finder import Finder
+from synthtrial.data.finding.listing import is_table
+from synthtrial.data.finding.locate import local_path
+from synthtrial.data.finding.tables import NotAnImageTable, read_tables
+from synthtrial.data.finding.walk import walk
 from synthtrial.data.params import DataParams
-from synthtrial.data.tables import NotAnImageTable, read_tables
-from synthtrial.data.walk import walk
 
 
-def find_inputs(params: DataParams) -> dict[str, Path | None]:
+def local_inputs(params: DataParams) -> dict[str, Path | None]:
     source, labels = local_path(params.source), local_path(params.labels)
     if labels and not labels.exists() and not (source and is_table(source)):
         labels = None  # a table inside the source; `fetch` says so if it is not

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from synthtrial.data.store import Picture
+from synthtrial.data.decoding.store import Picture
 
 _MOST_IMAGES = 3000
 _FOLDS = 5

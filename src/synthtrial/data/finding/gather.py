@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from synthtrial.core.errors import UserError
-from synthtrial.data import choose
-from synthtrial.data.entries import Entry, Listing, Remarks, some, spelling
-from synthtrial.data.labels import require_classes, require_labels, unify
-from synthtrial.data.listing import list_source
+from synthtrial.data.finding import choose
+from synthtrial.data.finding.entries import Entry, Listing, Remarks, some, spelling
+from synthtrial.data.finding.labels import require_classes, require_labels, unify
+from synthtrial.data.finding.listing import list_source
 from synthtrial.data.params import PHANTOM, DataParams
 
 _MASK_SET_PATIENTS = 40
@@ -58,7 +58,7 @@ def gather(params: DataParams, downloads: Path, remarks: Remarks) -> Gathered:
 
 
 def _draw(patients: int, side: int, seed: int) -> list[Entry]:
-    from synthtrial.data.phantom import draw
+    from synthtrial.data.finding.phantom import draw
 
     drawing = draw(patients, side, seed)
     rows = enumerate(zip(drawing.images, drawing.masks, drawing.labels, drawing.patients, strict=True))

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from synthtrial.core.errors import UserError, nearest
 from synthtrial.core.seeds import seed_for
-from synthtrial.data.entries import Entry, some, spelling
-from synthtrial.data.finder import NameIndex
-from synthtrial.data.tables import NotAnImageTable, read_tables, read_text
-from synthtrial.data.walk import TEXT_TABLES, WORKBOOKS
+from synthtrial.data.finding.entries import Entry, some, spelling
+from synthtrial.data.finding.finder import NameIndex
+from synthtrial.data.finding.tables import NotAnImageTable, read_tables, read_text
+from synthtrial.data.finding.walk import TEXT_TABLES, WORKBOOKS
 
 
 def without_excluded(path: Path, *sources: list[Entry]) -> list[list[Entry]]:

@@ -13,8 +13,8 @@ from scipy.fft import dctn, idctn
 from scipy.ndimage import uniform_filter
 from scipy.spatial import KDTree
 
-from synthtrial.data.decode import THUMBNAIL
-from synthtrial.data.store import Picture
+from synthtrial.data.decoding.decode import THUMBNAIL
+from synthtrial.data.decoding.store import Picture
 
 Pairs = NDArray[np.intp]
 """(pairs, 2) places in a list of pictures."""

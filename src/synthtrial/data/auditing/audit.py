@@ -5,12 +5,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from synthtrial.data.dataset import Dataset
-from synthtrial.data.entries import count, some
-from synthtrial.data.shortcuts import shortcut_scores
+from synthtrial.data.auditing.dataset import Dataset
+from synthtrial.data.auditing.pixels import pixel_problems
+from synthtrial.data.auditing.shortcuts import shortcut_scores
+from synthtrial.data.finding.entries import count, some
 
 SPLITS = ("train", "val", "test", "external")
 _FEWEST_GROUPS = 3
@@ -90,7 +90,7 @@ def audit(dataset: Dataset) -> Audit:
             *dataset.remarks.problems,
             *_split_problems(table),
             *_copy_problems(copied, duplicates),
-            *_pixel_problems(dataset),
+            *pixel_problems(dataset),
             *shortcuts,
         ],
         notes=dataset.remarks.notes,
@@ -187,19 +187,3 @@ def _copy_problems(copied: pd.DataFrame, duplicates: int) -> Iterator[str]:
             f"{count(len(families), 'picture')} with copies under different labels: {'; '.join(families[:2])}"
             f"{'; and more' * (len(families) > 2)}. Mend the labels, or list the wrong copies in data.exclude."
         )
-
-
-def _pixel_problems(dataset: Dataset) -> Iterator[str]:
-    pictures = dataset.pictures
-    if len(depths := sorted({picture.bits for picture in pictures} - {0})) > 1:
-        examples = (f"{bits} in {next(p.entry.origin for p in pictures if p.bits == bits)}" for bits in depths)
-        yield (
-            f"16-bit files use different numbers of bits ({', '.join(examples)}), and each was scaled by its own."
-            " Look at their brightness with `synthtrial check --dump`."
-        )
-    if blank := [p.entry.origin for p in pictures if p.thumbnail.min() == p.thumbnail.max()]:
-        yield f"{count(len(blank), 'image')} of a single colour: {some(blank)}."
-    masked = [picture for picture in pictures + dataset.mask_set if picture.entry.masks]
-    corners = [dataset.store.mask(picture)[:: dataset.store.side - 1, :: dataset.store.side - 1] for picture in masked]
-    if masked and np.mean(corners) > 0.5:
-        yield "Most masks cover the corners of their image. Black must mean outside: check that they are not inverted."

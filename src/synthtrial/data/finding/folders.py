@@ -5,8 +5,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from synthtrial.core.errors import UserError
-from synthtrial.data.entries import Entry, Remarks, count, some, spelling
-from synthtrial.data.walk import shared_start, stem
+from synthtrial.data.finding.entries import Entry, Remarks, count, some, spelling
+from synthtrial.data.finding.walk import shared_start, stem
 
 _SPLIT = re.compile(
     r"(?<![a-z])(?:(?P<train>train(?:ing)?|trn)|(?P<val>val(?:id(?:ation|ate)?)?|dev|tuning)"

@@ -8,8 +8,8 @@ import pydicom
 from numpy.typing import NDArray
 from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_voi_lut
 
-from synthtrial.data import dicom_jpeg
-from synthtrial.data.depth import Unreadable, require_within_limit, scale, to_eight_bits
+from synthtrial.data.decoding import dicom_jpeg
+from synthtrial.data.decoding.depth import Unreadable, require_within_limit, scale, to_eight_bits
 
 _END_OF_IMAGE = b"\xff\xd9"
 _HOUNSFIELD = (-1024, 3071)

@@ -17,33 +17,33 @@ from synthtrial.core.terminal import notices
 
 
 @dataclass
-class _Present:
+class _Running:
     folder: Path
     reported: float
     steps: int = 0
     checkpoints: int = 0
 
 
-_present: _Present | None = None
+_running: _Running | None = None
 
 
 @contextlib.contextmanager
 def working_in(folder: Path) -> Iterator[None]:
-    global _present
-    _present = _Present(folder, time.monotonic())
+    global _running
+    _running = _Running(folder, time.monotonic())
     try:
         yield
     finally:
-        _present = None
+        _running = None
 
 
 def advance(steps: int = 1) -> None:
     """Move the progress bar, if there is one."""
-    if _present:
-        _present.steps += steps
-        if time.monotonic() - _present.reported > 0.5:
-            _present.reported = time.monotonic()
-            (_present.folder / "steps").write_text(str(_present.steps))
+    if _running:
+        _running.steps += steps
+        if time.monotonic() - _running.reported > 0.5:
+            _running.reported = time.monotonic()
+            (_running.folder / "steps").write_text(str(_running.steps))
 
 
 def steps_done(folder: Path) -> int:
@@ -68,10 +68,10 @@ class Checkpoint:
     @classmethod
     def next(cls) -> "Checkpoint | None":
         """For the job's next loop. Outside a job there is none."""
-        if not _present:
+        if not _running:
             return None
-        _present.checkpoints += 1
-        return cls(_present.folder / f"{_present.checkpoints}.safetensors")
+        _running.checkpoints += 1
+        return cls(_running.folder / f"{_running.checkpoints}.safetensors")
 
     def due(self, *, finished: bool) -> bool:
         """A finished loop is saved too, unless it is quicker to run again than to write."""

@@ -2,8 +2,8 @@
 
 import re
 
-from synthtrial.data.entries import Entry
-from synthtrial.data.labels import search
+from synthtrial.data.finding.entries import Entry
+from synthtrial.data.finding.labels import search
 
 _WORD = r"(?i)(?<![a-z])(?:patient|subject|participant|person|case|slide|subj?|pat|pid|pt|p)[ _-]?\d+"
 _SIDE = r"(?i)^([^/]*?\d[^/]*?)[ _-]?(?<![a-z])(?:left|right|l|r|od|os|cc|mlo|ap|pa|frontal|lateral)(?![a-z])"

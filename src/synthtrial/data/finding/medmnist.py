@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from synthtrial.core.errors import UserError
-from synthtrial.data.entries import Entry, Listing
-from synthtrial.data.public import by_array_name
+from synthtrial.data.finding.entries import Entry, Listing
+from synthtrial.data.finding.public import by_array_name
 
 
 def read_arrays(folder: Path, name: str) -> Listing:

@@ -3,10 +3,10 @@
 import re
 
 from synthtrial.core.errors import UserError
-from synthtrial.data.entries import Entry, Remarks, count, some, spelling, tidy
-from synthtrial.data.finder import Finder
-from synthtrial.data.folders import split_in
-from synthtrial.data.tables import Table
+from synthtrial.data.finding.entries import Entry, Remarks, count, some, spelling, tidy
+from synthtrial.data.finding.finder import Finder
+from synthtrial.data.finding.folders import split_in
+from synthtrial.data.finding.tables import Table
 
 _BLANK = re.compile(r"|-+|\?|n/a|nan|null|#\w+[/\w]*[!?]|#n/a")
 """What people, pandas and Excel write for a missing value. `none` and `NA` can be classes."""

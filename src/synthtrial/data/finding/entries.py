@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from synthtrial.data.public import PublicSet
+from synthtrial.data.finding.public import PublicSet
 
 Pixels = Path | np.ndarray
 """An image file, or pixels that are already decoded."""

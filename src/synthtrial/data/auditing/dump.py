@@ -6,8 +6,8 @@ from pathlib import Path
 from PIL import Image
 
 from synthtrial.core.errors import UserError
-from synthtrial.data.dataset import Dataset
-from synthtrial.data.walk import stem
+from synthtrial.data.auditing.dataset import Dataset
+from synthtrial.data.finding.walk import stem
 
 
 def require_free(folder: Path, source: Path | None) -> None:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from synthtrial.data.depth import MAX_PIXELS, Unreadable, require_within_limit, to_eight_bits
-from synthtrial.data.entries import Pixels
-from synthtrial.data.params import Fit
-from synthtrial.data.walk import DICOM, UNSUPPORTED, VOLUMES, is_dicom
+from synthtrial.data.decoding.depth import MAX_PIXELS, Unreadable, require_within_limit, to_eight_bits
+from synthtrial.data.decoding.params import Fit
+from synthtrial.data.finding.entries import Pixels
+from synthtrial.data.finding.walk import DICOM, UNSUPPORTED, VOLUMES, is_dicom
 
 THUMBNAIL = 64
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "JPEG2000", "PPM")
@@ -78,7 +78,7 @@ def open_image(pixels: Pixels, side: int | None) -> Opened:
                     raise Unreadable("the file is empty") from None
                 if not name.endswith(DICOM):
                     raise Unreadable("it is corrupt, or not an image") from None
-        from synthtrial.data.dicom import read_dicom
+        from synthtrial.data.decoding.dicom import read_dicom
 
         values, patient = read_dicom(pixels)
         return Opened(Image.fromarray(values), values.shape[1], values.shape[0], patient)

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.core.errors import UserError
-from synthtrial.data import groups
-from synthtrial.data.copies import find_copies
-from synthtrial.data.entries import Listing, Remarks, count, some
-from synthtrial.data.gather import Gathered, gather
-from synthtrial.data.labels import require_classes
+from synthtrial.data.auditing import groups
+from synthtrial.data.auditing.copies import find_copies
+from synthtrial.data.decoding.store import Picture, Store, refuse_unreadable
+from synthtrial.data.finding.entries import Listing, Remarks, count, some
+from synthtrial.data.finding.gather import Gathered, gather
+from synthtrial.data.finding.labels import require_classes
 from synthtrial.data.params import PHANTOM, DataParams
-from synthtrial.data.store import Picture, Store, refuse_unreadable
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def read_dataset(params: DataParams, downloads: Path) -> Iterator[Dataset]:
     gathered = gather(params, downloads, remarks)
     downloads.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(dir=downloads) as spool:
-        store = Store(spool, params.size, params.fit)
+        store = Store(spool, params)
         pictures, faults = store.add(gathered.study, "Reading images")
         extra, more = store.add(gathered.mask_set, "Reading the mask set") if gathered.mask_set else ([], [])
         if not (params.skip_unreadable and pictures):
@@ -59,10 +59,10 @@ def read_dataset(params: DataParams, downloads: Path) -> Iterator[Dataset]:
         known = keys + groups.patient_keys(extra, Listing([]), Remarks(), headers=params.patient_pattern != "none")
         links = [*find_copies(everything), groups.same_patient(known)]
         within = [pairs[(pairs < size).all(axis=1)] for pairs in links]
-        manifest = _manifest(pictures, groups.join(size, *within))
+        families = groups.join(size, *within[:2])
+        manifest = _manifest(pictures, groups.join(size, *within)).assign(family=families)
         mask_set = _apart(extra, groups.join(len(everything), *links), remarks)
         channels = max(picture.channels for picture in pictures)
-        families = groups.join(size, *within[:2])
         yield Dataset(
             params.source == PHANTOM,
             gathered,

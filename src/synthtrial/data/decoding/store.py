@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from synthtrial.core.errors import UserError
 from synthtrial.core.terminal import progress
-from synthtrial.data.decode import THUMBNAIL, decode_mask, open_image, square, thumbnail, with_channels
-from synthtrial.data.depth import Unreadable
-from synthtrial.data.entries import Entry
-from synthtrial.data.params import Fit
+from synthtrial.data.decoding.decode import THUMBNAIL, decode_mask, open_image, square, thumbnail, with_channels
+from synthtrial.data.decoding.depth import Unreadable
+from synthtrial.data.decoding.params import Decoding
+from synthtrial.data.finding.entries import Entry
 
 _BATCH = 16
 _MOST_THREADS = 8
@@ -39,8 +39,8 @@ class Picture:
 
 
 class Store:
-    def __init__(self, spool: IO[bytes], side: int, fit: Fit) -> None:
-        self._spool, self.side, self.fit = spool, side, fit
+    def __init__(self, spool: IO[bytes], params: Decoding) -> None:
+        self._spool, self.side, self.fit = spool, params.size, params.fit
 
     def add(self, entries: list[Entry], description: str) -> tuple[list[Picture], list[str]]:
         """The pictures in order, and a line for each entry that cannot be read."""

@@ -4,8 +4,8 @@ from rich.table import Table
 from rich.text import Text
 
 from synthtrial.core.terminal import console
-from synthtrial.data.audit import Audit
-from synthtrial.data.entries import count
+from synthtrial.data.auditing.audit import Audit
+from synthtrial.data.finding.entries import count
 
 
 def show(audit: Audit) -> None:

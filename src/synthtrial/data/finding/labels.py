@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 
 from synthtrial.core.errors import UserError
-from synthtrial.data.entries import Entry, Remarks, some, spelling, tidy
-from synthtrial.data.walk import stem
+from synthtrial.data.finding.entries import Entry, Remarks, some, spelling, tidy
+from synthtrial.data.finding.walk import stem
 
 
 def search(pattern: str, origin: str) -> re.Match[str] | None:

@@ -10,8 +10,8 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineWorkbook
 
 from synthtrial.core.errors import UserError, nearest
-from synthtrial.data.entries import some, spelling, tidy
-from synthtrial.data.walk import WORKBOOKS
+from synthtrial.data.finding.entries import some, spelling, tidy
+from synthtrial.data.finding.walk import WORKBOOKS
 
 _ID = "(id|no|nr|num|number|code|key)?"
 USUAL_NAMES = {

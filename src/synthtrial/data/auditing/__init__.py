@@ -1,0 +1,1 @@
+"""Copies, groups, leaks and shortcuts in the decoded images."""

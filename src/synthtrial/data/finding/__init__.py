@@ -1,0 +1,1 @@
+"""Which images a source holds, with their classes, patients, split and masks."""
