@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+import torch
 from scipy.special import expit, softmax
 
-from synthtrial.select.calibration import fit_stack, fit_temperature, stacked, tempered
+from synthtrial.select.calibration import combine, fit_stack, fit_temperature, stacked, tempered
 from synthtrial.select.combining import cross_fit
 from synthtrial.select.dynamic import METHODS, answer
 
@@ -60,3 +61,12 @@ def test_deslib_finds_each_members_region_even_with_a_class_missing(name):
     assert (chances.argmax(1) == labels)[200:].mean() > 0.95
     assert (opinions.mean(0).argmax(1) == labels).mean() == 0
     assert chances.sum(1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("how", [{}, {"picks": np.array([1, 0, 1])}, {"stack": (np.eye(2, 4).tolist(), [0.0, 1.0])}])
+def test_arrays_and_tensors_are_combined_alike(how):
+    opinions = np.random.default_rng(0).dirichlet([1, 1], (2, 3)).astype(np.float32)
+    on_tensors = how | {"picks": torch.tensor(how["picks"])} if "picks" in how else how
+    found = combine(torch.tensor(opinions), temperature=0.5, xp=torch, **on_tensors)
+    plain = combine(opinions, **how)
+    assert found.numpy() == pytest.approx(plain**2 / (plain**2).sum(1, keepdims=True), abs=1e-6)

@@ -1,11 +1,40 @@
-"""Small models of the members' probabilities, fitted on validation images: a temperature, and stacking."""
+"""Combining the members' probabilities, and fitting a temperature and a stack for that on validation images."""
+
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax, softmax
 
+FLOOR = 1e-7
 PULL = 2.0
 """The strength, in images, with which stacking is drawn towards equal weights and no bias."""
+
+
+def combine(
+    opinions: Any, picks: Any = None, stack: Any = None, temperature: float | None = None, *, xp: ModuleType = np
+) -> Any:
+    """A system's probabilities, from its members' as (member, image, class). `xp` is numpy or, for tensors, torch.
+
+    With `picks`, a member for each image answers. With `stack`, a pair of weight and bias, a linear model of all
+    members' log probabilities does. Otherwise it is their mean. A temperature below 1 makes the answer surer.
+    """
+
+    def logs(chances: Any) -> Any:
+        return _logs(chances) if xp is np else chances.clamp(min=FLOOR).log()
+
+    def normalised(logits: Any) -> Any:
+        return softmax(logits, axis=-1) if xp is np else logits.softmax(-1)
+
+    if picks is not None:
+        chances = (opinions * (xp.arange(len(opinions))[:, None] == picks)[..., None]).sum(0)
+    elif stack is not None:
+        weight, bias = map(xp.asarray, stack)
+        chances = normalised(xp.hstack(list(logs(opinions))) @ weight.T + bias)
+    else:
+        chances = opinions.mean(0)
+    return chances if temperature is None else normalised(logs(chances) / temperature)
 
 
 def tempered(probabilities: np.ndarray, temperature: float) -> np.ndarray:
@@ -45,7 +74,7 @@ def fit_stack(opinions: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.
 
 
 def _logs(probabilities: np.ndarray) -> np.ndarray:
-    return np.log(probabilities.astype(float).clip(1e-7))
+    return np.log(probabilities.astype(float).clip(FLOOR))
 
 
 def _loss(logits: np.ndarray, labels: np.ndarray) -> float:

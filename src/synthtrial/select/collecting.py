@@ -9,7 +9,7 @@ from safetensors.numpy import save_file
 
 from synthtrial.core.design import Design
 from synthtrial.core.files import write_json
-from synthtrial.select.calibration import fit_temperature, tempered
+from synthtrial.select.calibration import combine, fit_temperature
 from synthtrial.select.choosing import Reserve
 from synthtrial.select.combining import dynamic_systems, stacking
 from synthtrial.select.learning import learn_selectors, lessons_of
@@ -66,7 +66,7 @@ def select(
         methods = methods_of(field, reserve)
         chosen = methods["best"]
         temperature = fit_temperature(chosen.probabilities[reserve.positions], reserve.labels)
-        methods["best"] = replace(chosen, answers=tempered(chosen.probabilities, temperature))
+        methods["best"] = replace(chosen, answers=combine(chosen.probabilities[None], temperature=temperature))
         best.append(_describe(chosen, run, params, out) | {"temperature": temperature})
 
         labels = validations[run]["label"].to_numpy(int)

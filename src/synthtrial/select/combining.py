@@ -1,4 +1,4 @@
-"""Systems that learn from validation images. They are cross-fitted by patient, so that those images can judge them."""
+"""Systems that learn from validation images. They are cross-fitted by patient, so that those images can score them."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.model_selection import GroupKFold
 
 from synthtrial.compute.jobs import Job, advance, run_jobs
-from synthtrial.select.calibration import fit_stack, stacked
+from synthtrial.select.calibration import combine, fit_stack
 from synthtrial.select.selectors import reducer
 from synthtrial.select.systems import Member, System, opinions_of
 
@@ -19,7 +19,7 @@ def stacking(pool: list[Member], validation: pd.DataFrame) -> System:
     opinions, labels = opinions_of(pool), validation["label"].to_numpy(int)
 
     def learn(known: np.ndarray) -> np.ndarray:
-        return stacked(opinions, *fit_stack(opinions[:, known], labels[known]))
+        return combine(opinions, stack=fit_stack(opinions[:, known], labels[known]))
 
     answers = cross_fit(learn, validation["group"].to_numpy(), opinions.mean(0))
     return System("stacking", pool, stack=fit_stack(opinions[:, : len(labels)], labels), answers=answers)

@@ -9,6 +9,7 @@ import pandas as pd
 from synthtrial.compute.rows import Rows
 from synthtrial.core.design import Design
 from synthtrial.nets.training import Fitted
+from synthtrial.select.calibration import combine
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class System:
     members: list[Member]
     selection: Selection | None = None
     stack: tuple[np.ndarray, np.ndarray] | None = None
-    """The weight and bias of `calibration.stacked`."""
+    """The weight and bias that `calibration.combine` takes."""
     answers: np.ndarray | None = None
     """The probabilities of a system that has worked them out in some other way."""
 
@@ -51,8 +52,7 @@ class System:
     def probabilities(self) -> np.ndarray:
         if self.answers is not None:
             return self.answers
-        opinions = opinions_of(self.members)
-        return opinions[self.selection.picks, np.arange(opinions.shape[1])] if self.selection else opinions.mean(0)
+        return combine(opinions_of(self.members), self.selection.picks if self.selection else None)
 
 
 def opinions_of(members: list[Member]) -> np.ndarray:
