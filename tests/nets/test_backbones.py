@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 import torch
 
+from synthtrial.compute import hardware
 from synthtrial.core.errors import UserError
+from synthtrial.gen.pyramid import Pyramid
 from synthtrial.nets.backbones import Backbone, check_name
 from synthtrial.nets.inference import layer_means, load_encoder
 from synthtrial.nets.params import Encoder
@@ -24,6 +26,18 @@ def test_a_backbone_gives_its_published_width_for_grey_and_colour(name, width):
     assert backbone.width == width
     for channels in (1, 3):
         assert backbone(torch.rand(2, channels, 40, 40)).shape == (2, width)
+
+
+def test_a_transformer_sees_every_pixel_whatever_its_patches():
+    backbone, image = Backbone("random:test_vit", 60), torch.rand(1, 3, 60, 60, requires_grad=True)
+    backbone(image)[0, 0].backward()
+    assert backbone.size == 64
+    assert image.grad.abs().sum(1).min() > 0
+
+
+def test_the_projected_gan_takes_a_transformer_of_any_patch():
+    levels = Pyramid("random:vit_small_patch14_dinov2", 96)(hardware.to_device(np.zeros((1, 56, 56, 3), np.uint8)))
+    assert [maps.shape for maps in levels] == [(1, 384, 7, 7)] * 2
 
 
 def test_a_misspelled_name_gets_the_nearest():

@@ -25,8 +25,8 @@ def test_three_grey_classes_are_learned(tmp_path, monkeypatch, frozen):
     train, val = (
         Examples([Rows(tmp_path / "images.npy", rows)], labels[rows]) for rows in np.split(np.arange(90), [60])
     )
-    lesson = TrainingData(train, val, [0, 1, 2], augmented=False)
-    fitted = fit_all("Fit", [Training("one", ModelParams(backbone=NET, frozen=frozen), Recipe(steps=80), lesson, 0)])
+    data = TrainingData(train, val, [0, 1, 2], augmented=False)
+    fitted = fit_all("Fit", [Training("one", ModelParams(backbone=NET, frozen=frozen), Recipe(steps=80), data, 0)])
     assert (predict_all("Predict", [(fitted[0], val.views[0])])[0].argmax(1) == val.labels).all()
 
 

@@ -6,8 +6,10 @@ from synthtrial.compute.rows import Rows
 from synthtrial.nets.augment import restain, turn
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.classifier import Classifier
+from synthtrial.nets.fitting import Examples, TrainingData
 from synthtrial.nets.orientation import settled, symmetries
-from synthtrial.nets.params import Augmentation, Encoder
+from synthtrial.nets.params import Augmentation, Encoder, ModelParams, Recipe
+from synthtrial.nets.training import Training, fit_all, predict_all
 from tests.tiny import NET
 
 
@@ -16,8 +18,50 @@ def test_images_are_turned_freely_only_if_they_have_no_up(tmp_path, slope, rotat
     texture = np.random.default_rng(0).integers(0, 150, (40, 32, 32, 3))
     np.save(tmp_path / "images.npy", (texture + slope * np.arange(32)[:, None, None]).astype(np.uint8))
     images = Rows.whole(tmp_path / "images.npy")
-    assert settled(Augmentation(rotation="auto"), images).rotation == rotation
-    assert settled(Augmentation(rotation=30), images).rotation == 30
+    assert settled(Augmentation(rotation="auto"), images, np.arange(40) % 2).rotation == rotation
+    assert settled(Augmentation(rotation=30), images, np.arange(40) % 2).rotation == 30
+
+
+def findings(kind, count):
+    """Noisy images with one small finding each. What tells the two classes apart is its `kind`."""
+    rng, labels = np.random.default_rng(0), np.arange(count) % 2
+    images = rng.integers(60, 120, (count, 64, 64, 1))
+    for image, label in zip(images, labels, strict=True):
+        row, column = rng.integers(4, 52, 2)
+        near = rng.integers(4, 24) + 30 * label
+        row, column = near if kind == "height" else row, near if kind == "side" else column
+        shape = np.eye(8)[:: 1 - 2 * label] if kind == "slant" else np.ones((8, 8))
+        image[row : row + 8, column : column + 8, 0] += (shape * (-50 if kind == "shade" and label else 120)).astype(
+            int
+        )
+    return images.astype(np.uint8), labels
+
+
+@pytest.mark.parametrize("count", [30, 200])
+@pytest.mark.parametrize(
+    ("kind", "mirror", "rotation"),
+    [("side", False, 12), ("height", True, 12), ("slant", False, 12), ("shade", True, 180)],
+)
+def test_what_would_change_the_class_is_not_done(tmp_path, kind, count, mirror, rotation):
+    images, labels = findings(kind, count)
+    np.save(tmp_path / "images.npy", images)
+    found = settled(Augmentation(rotation="auto"), Rows.whole(tmp_path / "images.npy"), labels)
+    assert (found.mirror, found.rotation) == (mirror, rotation)
+
+
+def test_the_default_recipe_learns_classes_that_differ_by_side(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    labels = np.arange(60) % 2
+    images = np.random.default_rng(0).integers(60, size=(60, 32, 32, 1), dtype=np.uint8)
+    images[labels == 0, :, :12] += 150
+    images[labels == 1, :, -12:] += 150
+    np.save("images.npy", images)
+    train, val = (
+        Examples([Rows(tmp_path / "images.npy", rows)], labels[rows]) for rows in np.split(np.arange(60), [40])
+    )
+    data, recipe = TrainingData(train, val, [0, 1], augmented=True), Recipe(steps=80, average_views=True)
+    (fitted,) = fit_all("Fit", [Training("one", ModelParams(backbone=NET), recipe, data, 0)])
+    assert (predict_all("Predict", [(fitted, val.views[0])])[0].argmax(1) == val.labels).all()
 
 
 def test_the_eight_symmetries_are_numpys():

@@ -14,6 +14,11 @@ from synthtrial.compute import hardware
 from synthtrial.compute.rows import Rows
 
 SOURCE = Path(__file__).parents[1]
+LIBRARIES = (
+    *("deslib", "diffusers", "numpy", "pandas", "pillow", "scikit-learn", "scipy", "segmentation-models-pytorch"),
+    *("timm", "torch", "torch-fidelity", "torchvision"),
+)
+"""Every library that computes inside a job."""
 
 
 def fingerprint(module: str, arguments: object) -> str:
@@ -53,5 +58,4 @@ def _code(package: str) -> str:
 
 @functools.cache
 def machine() -> tuple[object, ...]:
-    libraries = map(version, ("deslib", "diffusers", "numpy", "scikit-learn", "timm", "torch", "torchvision"))
-    return (hardware.device().type, hardware.has_bf16(), hardware.threads(), *libraries)
+    return (hardware.device().type, hardware.has_bf16(), hardware.threads(), *map(version, LIBRARIES))

@@ -16,8 +16,8 @@ from synthtrial.core.errors import UserError
 @functools.cache
 def device() -> torch.device:
     """`SYNTHTRIAL_DEVICE`, else CUDA or MPS when present, else the CPU."""
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    usable = [name for name, found in present.items() if found]
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    usable = [name for name, found in available.items() if found]
     chosen = os.environ.get("SYNTHTRIAL_DEVICE") or usable[0]
     if chosen not in usable:
         raise UserError(f"SYNTHTRIAL_DEVICE is '{chosen}', but this machine has: {', '.join(usable)}.")
@@ -29,7 +29,7 @@ def has_bf16() -> bool:
     """Whether the hardware computes in bfloat16 natively. Emulated, it is slower than float32."""
     if device().type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device().type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device().type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
 def autocast() -> torch.autocast:

@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import signal
 import sys
 from collections.abc import Callable, Iterable
 from typing import ParamSpec
@@ -16,6 +17,17 @@ class UserError(Exception):
 def nearest(word: object, choices: Iterable[object]) -> str:
     """The choice that is spelled most like `word`."""
     return max(map(str, choices), key=lambda choice: difflib.SequenceMatcher(None, str(word), choice).ratio())
+
+
+def quiet_interrupts() -> None:
+    """After Ctrl-C, end without a traceback, also where a half-imported library turns it into another error."""
+
+    def interrupt(*_: object) -> None:
+        sys.excepthook = sys.unraisablehook = lambda *_: None
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
 
 
 def friendly(command: Callable[P, None]) -> Callable[P, None]:

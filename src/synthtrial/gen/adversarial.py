@@ -1,4 +1,4 @@
-"""The game that every GAN here plays."""
+"""What the DCGANs share: their options, losses and sampling."""
 
 import copy
 from abc import abstractmethod

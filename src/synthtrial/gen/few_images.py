@@ -97,7 +97,12 @@ def averaging(kept: nn.Module, trained: nn.Module) -> Callable[[int], None]:
         [tensor for tensor in network.state_dict().values() if tensor.is_floating_point()]
         for network in (kept, trained)
     )
-    return lambda step: torch._foreach_lerp_(averaged, current, 20 / (step + 20))
+
+    def update(step: int) -> None:
+        for average, weights in zip(averaged, current, strict=True):
+            average.lerp_(weights, 20 / (step + 20))
+
+    return update
 
 
 def _shift(images: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""One conditional GAN for few images, judged on frozen pretrained features (Projected GAN, Sauer et al. 2021)."""
+"""One conditional GAN whose discriminator sees frozen pretrained features (Projected GAN, Sauer et al. 2021)."""
 
 import copy
 import itertools
@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from synthtrial.compute import hardware
 from synthtrial.gen.adversarial import Side
 from synthtrial.gen.base import Checkpointed, Generator, Sample, SeedSet, chunks
-from synthtrial.gen.critics import Critic, Memory
+from synthtrial.gen.discriminator_heads import DiscriminatorHead, Memory
 from synthtrial.gen.few_images import averaging
 from synthtrial.gen.gaussian import Gaussian
 from synthtrial.gen.layers import leaky, widths
@@ -25,9 +25,10 @@ BETAS = (0.0, 0.99)
 
 
 class ProjectedOptions(Checkpointed):
-    cnn: str | None = Field("resnet18.tv_in1k", description="a timm CNN whose features are judged, or null")
+    cnn: str | None = Field("resnet18.tv_in1k", description="a timm CNN for the discriminator, or null")
     transformer: str | None = Field(
-        "vit_tiny_patch16_224.augreg_in21k_ft_in1k", description="a timm transformer whose features are judged, or null"
+        "vit_tiny_patch16_224.augreg_in21k_ft_in1k",
+        description="a timm transformer for the discriminator, or null",
     )
     size: Side = Field(64, description="side that it draws, a power of two; images are then resized to crop.size")
     width: int = Field(96, ge=8, description="channels of the widest layer")
@@ -54,7 +55,7 @@ class ProjectedGan(Generator):
         sides = [(options.cnn, options.size * 7 // 8), (options.transformer, min(224, max(32, options.size * 3 // 2)))]
         pyramids = [Pyramid(name, side) for name, side in sides if name]
 
-        def look(images: Tensor) -> list[Tensor]:
+        def features(images: Tensor) -> list[Tensor]:
             """A random crop's pixel differences, which show faint artefacts, and its features."""
             part = _crop(images)
             edges, restored = (
@@ -66,7 +67,7 @@ class ProjectedGan(Generator):
         @torch.no_grad()
         def real(batches: int) -> list[Tensor]:
             images, labels = seeds.batch(batches * batch, options.size)
-            return [*look(self.gaussian.standardise(images)), labels]
+            return [*features(self.gaussian.standardise(images)), labels]
 
         with hardware.autocast():
             examples = real(REMEMBERED)
@@ -74,30 +75,30 @@ class ProjectedGan(Generator):
             Memory(examples),
             copy.deepcopy(self.network),
         )  # `network` becomes its running average
-        critics = nn.ModuleList(Critic(maps, self.classes, batch) for maps in examples[:-1])
-        place(critics)
+        heads = nn.ModuleList(DiscriminatorHead(maps, self.classes, batch) for maps in examples[:-1])
+        place(heads)
         drawn: list[Tensor] = []
 
-        def critics_loss(step: int) -> Tensor:
+        def discriminator_loss(step: int) -> Tensor:
             if step % RENEW_EVERY == RENEW_EVERY - 1:
                 memory.renew(real(RENEWED))
             *seen, labels = memory.recall(batch)
-            drawn[:] = *look(self._paint(generator, labels)), labels  # drawn once, for both turns
+            drawn[:] = *features(self._paint(generator, labels)), labels  # drawn once, for both turns
             hinges = []
-            for critic, one, other in zip(critics, seen, drawn[:-1], strict=True):
-                on_real, on_drawn = critic(torch.cat([one, other.detach()]), labels.repeat(2)).chunk(2)
+            for head, one, other in zip(heads, seen, drawn[:-1], strict=True):
+                on_real, on_drawn = head(torch.cat([one, other.detach()]), labels.repeat(2)).chunk(2)
                 hinges.append(F.relu(1 - on_real).mean() + F.relu(1 + on_drawn).mean())
             return torch.stack(hinges).mean()
 
         def generator_loss(step: int) -> Tensor:
-            scores = [critic(maps, drawn[-1]).mean() for critic, maps in zip(critics, drawn[:-1], strict=True)]
+            scores = [head(maps, drawn[-1]).mean() for head, maps in zip(heads, drawn[:-1], strict=True)]
             return -torch.stack(scores).mean()
 
         turns = [
-            Objective("discriminator loss", critics_loss, [*critics.parameters()], options.discriminator_lr, BETAS),
+            Objective("discriminator loss", discriminator_loss, [*heads.parameters()], options.discriminator_lr, BETAS),
             Objective("generator loss", generator_loss, [*generator.parameters()], options.lr, BETAS),
         ]
-        modules = [critics, generator, memory, self.network]
+        modules = [heads, generator, memory, self.network]
         yield Phase(options.steps, turns, after_step=averaging(self.network, generator), modules=modules)
 
     def sample(self, seeds: SeedSet, label: int, count: int) -> Iterator[Sample]:

@@ -4,7 +4,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from synthtrial.compute import hardware
 from synthtrial.core.errors import UserError
@@ -24,9 +23,6 @@ class Pyramid(nn.Module):
         self.levels, depth = [1, 2], len(getattr(body, "blocks", ()))
         if depth and hasattr(body, "patch_embed"):
             self.levels = [depth // 4 - 1, depth // 2 - 1] if depth >= 4 else [0]
-            body.patch_embed.proj = _Patches(body.patch_embed.proj)
-            for block in body.blocks:  # on a CPU, the fused kernel's gradient costs more than the rest of the block
-                block.attn.fused_attn = False
         place(self)
         if hardware.has_bf16():  # once, where autocast would convert the weights at every step
             for layer in self.modules():
@@ -39,16 +35,3 @@ class Pyramid(nn.Module):
             self.backbone.prepare(images), indices=self.levels, stop_early=True, intermediates_only=True
         )
         return [maps.contiguous(memory_format=torch.channels_last) for maps in levels]
-
-
-class _Patches(nn.Module):
-    """A convolution of patches that do not overlap as one matrix product, whose gradient is far cheaper."""
-
-    def __init__(self, convolution: nn.Conv2d) -> None:
-        super().__init__()
-        self.convolution = convolution
-
-    def forward(self, images: Tensor) -> Tensor:
-        weight, side = self.convolution.weight.movedim(1, -1), self.convolution.stride[0]
-        tiles = images.movedim(1, -1).unflatten(2, (-1, side)).unflatten(1, (-1, side)).transpose(2, 3)
-        return F.linear(tiles.flatten(3), weight.flatten(1), self.convolution.bias).movedim(-1, 1)

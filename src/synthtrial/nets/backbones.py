@@ -27,6 +27,7 @@ class Backbone(nn.Module):
     std: Tensor
 
     def __init__(self, name: str, size: int, *, pretrained: bool = True) -> None:
+        """A size is rounded to whole patches. Without `pretrained`, it is kept: this is a frame for saved weights."""
         super().__init__()
         check_name(name)
         bare = name.removeprefix("random:")
@@ -34,6 +35,10 @@ class Backbone(nn.Module):
         with weights_of(name):
             create = _from_torchvision if bare.startswith("torchvision:") else _from_timm
             self.body, top, statistics = create(bare, size, pretrained and self.pretrained)
+            patch = getattr(getattr(self.body, "patch_embed", None), "patch_size", (1,))[0]
+            if pretrained and size % patch:  # a transformer would ignore the right and lower edges
+                self.size = size = patch * max(round(size / patch), 1)
+                self.body, top, statistics = create(bare, size, self.pretrained)
         self.top: nn.Module | None
         object.__setattr__(self, "top", top)  # not a submodule: it is neither trained nor saved
         for key in ("mean", "std"):

@@ -12,7 +12,6 @@ from synthtrial.nets.augment import turn
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.inference import apply
 from synthtrial.nets.loop import place
-from synthtrial.nets.packing import pack
 from synthtrial.nets.params import Encoder
 from synthtrial.nets.weights import load_weights, save_weights
 
@@ -47,7 +46,8 @@ class Classifier(nn.Module):
 
     def save(self, path: Path, encoder: Encoder, symmetries: tuple[int, ...] = (0,)) -> None:
         """`encoder` names the backbone and its size. A head on frozen features is saved without it."""
-        description = {"backbone": encoder.backbone, "size": encoder.size, "parents": self.parents}
+        size = self.backbone.size if self.backbone else encoder.size
+        description = {"backbone": encoder.backbone, "size": size, "parents": self.parents}
         save_weights(path, self.state_dict(), description | {"symmetries": symmetries})
 
     @classmethod
@@ -69,5 +69,4 @@ class Classifier(nn.Module):
 def predict(out: Path, weights: Path, inputs: Rows) -> None:
     """A job: `probabilities.npy`, for images or a frozen backbone's features."""
     classifier, _ = Classifier.load(weights)
-    pack(classifier)
     np.save(out / "probabilities.npy", classifier.probabilities(inputs, counted=True))

@@ -19,7 +19,6 @@ from synthtrial.nets.loop import Checks, Objective, Phase, train
 from synthtrial.nets.orientation import symmetries
 from synthtrial.nets.params import Encoder, Recipe
 from synthtrial.nets.sampling import plan_batches, plan_swaps
-from synthtrial.nets.shortcuts import take_shortcuts
 
 HEAD_LR = 1e-3
 FEATURE_LR = 0.1
@@ -50,9 +49,9 @@ class TrainingData:
     weighted_loss: bool = False
     synthetic: Examples | None = None
     share: np.ndarray | None = None
-    """For each subclass, the share of its places in batches that synthetic images take."""
+    """For each subclass, the share of its training examples that are synthetic."""
     synthetic_first: bool = False
-    """Those places are the first ones, which makes a pretraining on synthetic images."""
+    """Pretrain: synthetic images fill that share of the steps at the start, and none of the later ones."""
 
 
 def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingData) -> None:
@@ -142,7 +141,6 @@ def unfreeze(network: Classifier, frozen_share: float) -> list[nn.Parameter]:
             weights.requires_grad_(False)
         if isinstance(layer, nn.BatchNorm2d):
             layer.eval()
-    take_shortcuts(network)
     return [weights for weights in network.parameters() if weights.requires_grad]
 
 

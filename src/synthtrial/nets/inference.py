@@ -15,7 +15,6 @@ from synthtrial.compute.rows import Rows, batches
 from synthtrial.nets.augment import augment
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.loop import place
-from synthtrial.nets.packing import pack
 from synthtrial.nets.params import Augmentation, Encoder
 
 
@@ -41,7 +40,6 @@ def _frozen(name: str, size: int) -> Backbone:
         torch.default_generator.manual_seed(0)
         backbone = Backbone(name, size)
     place(backbone)
-    pack(backbone)
     return backbone.eval().requires_grad_(False)
 
 

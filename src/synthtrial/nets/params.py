@@ -9,10 +9,12 @@ from synthtrial.core.params import Section
 
 class Augmentation(Section):
     rotation: Annotated[float, Field(ge=0, le=180)] | Literal["auto"] = Field(
-        12.0, description="largest rotation in degrees; auto is 12, or 180 if the training images have no up"
+        12.0, description="largest rotation in degrees; auto is 12, or 180 if neither images nor classes have an up"
     )
     zoom: float = Field(0.25, ge=0, lt=1, description="largest change of scale; aspect and shift follow it")
-    mirror: bool = Field(True, description="swap left and right")
+    mirror: bool | Literal["auto"] = Field(
+        "auto", description="swap left and right; auto does, unless the classes differ by side"
+    )
     intensity: float = Field(1.0, ge=0, le=2, description="strength of gamma, contrast, colour, sharpness and noise")
     stain: float = Field(0.0, ge=0, le=3, description="strength of changes in stain or pigment, for colour images")
 

@@ -12,12 +12,12 @@ from synthtrial.nets.classifier import predict
 from synthtrial.nets.features import View, features_of
 from synthtrial.nets.fitting import Examples, TrainingData, fit_classifier
 from synthtrial.nets.orientation import settled
-from synthtrial.nets.params import Encoder, ModelParams, Recipe
+from synthtrial.nets.params import Augmentation, Encoder, ModelParams, Recipe
 
 
 @dataclass(frozen=True)
 class Training:
-    """One classifier to train. Its data holds images; features are put in their place for a frozen model."""
+    """One classifier to train. Its data hold images; features are put in their place for a frozen model."""
 
     name: str
     model: ModelParams
@@ -31,6 +31,8 @@ class Fitted:
     weights: Path
     frozen: Encoder | None
     """The backbone that a head needs, when the weights are only a head."""
+    augmentation: Augmentation | None = None
+    """As it was used, with nothing left at `auto`."""
 
     @property
     def curves(self) -> Path:
@@ -57,7 +59,7 @@ def fit_all(title: str, trainings: Sequence[Training]) -> list[Fitted]:
         recipe = job.model.adapt(job.recipe)
         jobs.append(Job(job.name, fit_classifier, (encoder, recipe, data), job.seed, recipe.head_steps + recipe.steps))
     return [
-        Fitted(folder / "weights.safetensors", encoder if job.model.frozen else None)
+        Fitted(folder / "weights.safetensors", encoder if job.model.frozen else None, job.recipe.augmentation)
         for folder, job, encoder in zip(run_jobs(title, jobs), trainings, encoders, strict=True)
     ]
 
@@ -78,7 +80,7 @@ def sized(encoder: Encoder, side: int) -> Encoder:
 
 
 def _settled(job: Training) -> Recipe:
-    augmentation = settled(job.recipe.augmentation, job.data.real.views[0])
+    augmentation = settled(job.recipe.augmentation, job.data.real.views[0], job.data.real.labels)
     return job.recipe.model_copy(update={"augmentation": augmentation})
 
 

@@ -10,7 +10,7 @@ from synthtrial.gen.layers import leaky
 HIDDEN, SPREADS = 64, 8
 
 
-class Critic(nn.Module):
+class DiscriminatorHead(nn.Module):
     """Scores every patch of one level, in common and for its label. It sees how much each patch varies among the
     batch's images of that label, which exposes a generator that paints the same detail on all of them."""
 
@@ -41,7 +41,7 @@ class Critic(nn.Module):
 
 
 class Memory(nn.Module):
-    """Real images' features and labels, each used several times, since computing them costs more than judging them."""
+    """Real images' features and labels, each used several times, since computing them costs more than scoring them."""
 
     def __init__(self, parts: list[Tensor]) -> None:
         super().__init__()
