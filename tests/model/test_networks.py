@@ -1,4 +1,4 @@
-"""For any backbone: packed weights and shared layers change no number, and heat maps find what decides."""
+"""For any backbone: shared layers change no number, and heat maps find what decides."""
 
 from types import SimpleNamespace
 
@@ -14,23 +14,13 @@ from synthtrial.model.systems import Member, features_of
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.classifier import Classifier
 from synthtrial.nets.fitting import unfreeze
-from synthtrial.nets.inference import apply
 from synthtrial.nets.loop import place
-from synthtrial.nets.packing import pack
 
 
 def network(name):
     torch.manual_seed(0)
     place(backbone := Backbone(f"random:{name}", 64))
     return backbone.eval().requires_grad_(False)
-
-
-@pytest.mark.parametrize("name", ["test_resnet", "test_efficientnet", "test_convnext", "test_vit"])
-def test_packed_weights_give_the_pipelines_features(name):
-    backbone, images = network(name), np.random.default_rng(0).integers(0, 256, (32, 64, 64, 3), np.uint8)
-    expected = apply(backbone, images)
-    pack(backbone)
-    assert np.abs(apply(backbone, images) - expected).max() <= 0.01 * np.abs(expected).max()
 
 
 @pytest.mark.parametrize("name", ["test_resnet", "test_convnext", "test_vit"])

@@ -18,18 +18,24 @@ SCORES = {
     "balanced_accuracy": "Balanced accuracy",
     "accuracy": "Accuracy",
     "auc": "AUC",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
 }
+RATES = ("sensitivity", "specificity")
 SETS = {"test": "Test images", "external": "External images"}
 
 
-def model_card(manifest: Manifest, audit: dict[str, Any], scheme: str, scores: pd.DataFrame, alpha: float) -> str:
-    """`scores` is the table that `stat_test` writes."""
+def model_card(
+    manifest: Manifest, audit: dict[str, Any], scheme: str, scores: pd.DataFrame, alpha: float, positive: str | None
+) -> str:
+    """`scores` is the table that `stat_test` writes, and `positive` the class that its sensitivity is about."""
     origin = (
         "**The images are drawn by a program.** The model has seen no patient." if audit["drawn"] else audit["credit"]
     )
-    about = f"are about {_as_text(manifest.positive)}" if manifest.positive else "are means over the classes"
+    labelling = "The label is the most probable class."
+    if manifest.threshold is not None:
+        labelling = (
+            f"The label is {_as_text(str(manifest.positive))} when that probability is above {manifest.threshold:g}, "
+            "and otherwise the likeliest other class. The scores below do not use this threshold."
+        )
     return "\n".join(
         [
             "# Model card\n",
@@ -44,12 +50,12 @@ def model_card(manifest: Manifest, audit: dict[str, Any], scheme: str, scores: p
             "## Model\n",
             f"It sees {'grey' if manifest.channels == 1 else 'colour'} images of {manifest.size} pixels a side, and "
             "gives the mean of these systems' probabilities. Each was chosen and calibrated on its own run's "
-            "validation images.\n",
+            f"validation images. {labelling}\n",
             *(f"- Run {run}: {_described(system)}" for run, system in enumerate(manifest.systems)),
             "\n## Test scores\n",
-            f"Measured {SCORED_ON[scheme]}. The label is the most probable class. Sensitivity and specificity {about}. "
+            f"Measured {SCORED_ON[scheme]}. They take the most probable class as the label. "
             f"Brackets hold {100 * (1 - alpha):g}% intervals.\n",
-            *_table(scores[scores["method"] == "best"]),
+            *_table(scores[scores["method"] == "best"], positive),
             "\n## Limits\n",
             "- Images from another hospital, scanner or population may score much lower.",
             "- It knows only these classes, and gives one of them to any image. The `unusual` flag catches some "
@@ -70,17 +76,18 @@ def _described(system: SavedSystem) -> str:
     return f"`{system.name}`, {members}, at temperature {system.temperature:.2f}"
 
 
-def _table(scores: pd.DataFrame) -> list[str]:
+def _table(scores: pd.DataFrame, positive: str | None) -> list[str]:
     def cell(value: float, low: float, high: float) -> str:
         return "" if pd.isna(value) else f"{value:.3f}" + ("" if pd.isna(low) else f" ({low:.3f} to {high:.3f})")
 
+    of_class = {rate: f"{rate.capitalize()} for {_as_text(positive)}" for rate in RATES if positive}
     roles = [role for role in SETS if (scores["role"] == role).any()]
     cells = {
         (role, metric): cell(*numbers)
         for role, metric, *numbers in scores[["role", "metric", "value", "ci_low", "ci_high"]].to_numpy()
     }
     rows = [["Score", *map(SETS.__getitem__, roles)], ["---"] * (1 + len(roles))]
-    rows += [[name, *(cells.get((role, metric), "") for role in roles)] for metric, name in SCORES.items()]
+    rows += [[name, *(cells.get((role, metric), "") for role in roles)] for metric, name in (SCORES | of_class).items()]
     return [f"| {' | '.join(row)} |" for row in rows]
 
 

@@ -10,9 +10,10 @@ from safetensors.numpy import load_file
 
 from synthtrial.core.errors import UserError
 from synthtrial.core.files import read_json
+from synthtrial.data.decoding.params import BIT_DEPTH, Fit, Scaling
 
-FORMAT = 2
-"""What format 1 lacks has a default here, so both open with the same code."""
+FORMAT = 3
+"""What earlier formats lack has a default here, so all open with the same code."""
 
 FileName = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*\.safetensors$")]
 """A file in the model's own folder."""
@@ -68,12 +69,14 @@ class Manifest(BaseModel):
     classes: list[str]
     channels: Literal[1, 3]
     stored_size: int
-    fit: Literal["stretch", "pad"]
+    fit: Fit
+    scaling: Scaling = BIT_DEPTH
     size: int
     box: tuple[float, float, float, float]
     segmenter: FileName | None
     scale: float
     positive: str | None = None
+    """The class that the threshold is about, and a wanted sensitivity unless another is named."""
     threshold: float | None = Field(None, ge=0, le=1)
     """An image is positive above this probability. With None, its label is the most probable class."""
     unusual_above: PositiveFloat | None = None

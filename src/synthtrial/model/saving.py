@@ -15,9 +15,10 @@ from synthtrial.core.design import Design
 from synthtrial.core.files import open_images, read_json, write_json
 from synthtrial.crop.cropping import fixed_box
 from synthtrial.crop.params import CropParams
-from synthtrial.data.decoding.params import Fit
+from synthtrial.data.decoding.params import Decoding, Scaling
 from synthtrial.model import unusual
 from synthtrial.model.manifest import Manifest, SavedReference, SavedSelector, SavedSystem, SavedValidation
+from synthtrial.model.params import ShipParams
 from synthtrial.nets.classifier import Classifier
 from synthtrial.nets.inference import load_encoder
 from synthtrial.nets.params import Encoder
@@ -29,12 +30,14 @@ def save_model(
     selected: Path,
     cropped: Path,
     crop: CropParams,
-    stored_size: int,
-    fit: Fit,
+    decoding: Decoding,
+    scaling: Scaling,
+    ship: ShipParams,
     positive: str | None,
     out: Path,
 ) -> Manifest:
-    """`selected` and `cropped` are the folders that `select` and `crop` write."""
+    """`selected` and `cropped` are the folders that `select` and `crop` write. `positive` is the study's class."""
+    ship.check_against(design.classes)
     out.mkdir(parents=True, exist_ok=True)
     segmenter = "segmenter.safetensors" if crop.method == "segment" else None
     if segmenter:
@@ -44,14 +47,15 @@ def save_model(
     manifest = Manifest(
         classes=design.classes,
         channels=open_images(cropped / "images.npy").shape[-1],
-        stored_size=stored_size,
-        fit=fit,
+        stored_size=decoding.size,
+        fit=decoding.fit,
+        scaling=scaling,
         size=crop.size,
         box=fixed_box(crop),
         segmenter=segmenter,
         scale=crop.scale,
-        positive=positive,
-        threshold=0.5 if len(design.classes) == 2 else None,
+        positive=ship.positive or positive,
+        threshold=ship.threshold,
         unusual_above=_add_references(systems, design, cropped / "images.npy", files),
         validation=_save_validation(pd.read_parquet(selected / "held_out.parquet"), design.classes, out),
         systems=systems,
@@ -67,7 +71,7 @@ class _Files:
         self.side, self.out = side, out
         self.by_content: dict[bytes, str] = {}
         self.backbone_of: dict[str, Path] = {}
-        """For each head on frozen features."""
+        """The backbone's file, for each member that is a head on frozen features."""
 
     def system(self, run: int, system: dict[str, Any]) -> SavedSystem:
         members = {
@@ -109,7 +113,7 @@ def _add_references(systems: list[SavedSystem], design: Design, images: Path, fi
     """Give each system the statistics of its training images. Returns the limit that validation images set."""
     jobs = []
     for run, system in enumerate(systems):
-        # A frozen member if there is one: it sees training images as it sees new ones.
+        # Prefer a frozen member: it was not fitted to the training images, so their features are like new ones'.
         name = max(system.members, key=lambda name: system.members[name] in files.backbone_of)
         system.reference = SavedReference(member=name, statistics=f"run{run}.reference.safetensors")
         training = Rows.of(images, design.part(design.origin(run), "train").head(unusual.MOST_TRAINING))

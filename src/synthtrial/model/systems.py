@@ -18,7 +18,6 @@ from synthtrial.nets.augment import turn
 from synthtrial.nets.backbones import Backbone, resize
 from synthtrial.nets.classifier import Classifier
 from synthtrial.nets.loop import place
-from synthtrial.nets.packing import pack
 from synthtrial.nets.weights import load_weights
 from synthtrial.select.calibration import stacked, tempered
 
@@ -112,7 +111,6 @@ class Loader:
         except RuntimeError:
             raise UserError(f"{self.folder / file} does not hold the weights of '{backbone.name}'.") from None
         place(backbone)
-        pack(backbone)
         return backbone.eval().requires_grad_(False)
 
     def _selector(self, saved: SavedSelector) -> Selector:
