@@ -13,6 +13,9 @@ jobs:
     env:
       DVC_NO_ANALYTICS: "1"
       BASE: ${{ github.event.pull_request.base.sha }}
+    defaults:
+      run:
+        shell: bash  # named, it has pipefail, so a diff that fails is not hidden by tee
     steps:
       - uses: actions/checkout@v4
         with:
