@@ -2,7 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export DVC_NO_ANALYTICS := 1
 
-.PHONY: run test lint
+.PHONY: run test lint params
 
 run: .venv/installed
 	.venv/bin/dvc repro
@@ -14,6 +14,10 @@ lint: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+
+# Rewrites params.yaml and docs/parameters.md from the parameter classes.
+params: .venv/installed
+	.venv/bin/python -m docs.reference
 
 .venv/installed: pyproject.toml
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv

@@ -1,16 +1,20 @@
 import json
+import shutil
+from functools import reduce
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from dvc.utils.hydra import apply_overrides
 
+from docs import reference
 from synthtrial.core import params
 from synthtrial.core.errors import UserError
 from synthtrial.study import presets
 from synthtrial.study.params import Params
 from synthtrial.study.writing import write_params
-from tests.pipeline import ROOT
-from tests.tiny import tiny_params
+from tests.pipeline import ROOT, stages_of
+from tests.tiny import make_study, tiny_params
 
 STUDIES = sorted(path.stem for path in presets.FOLDER.glob("*.yaml"))
 
@@ -46,20 +50,45 @@ def test_every_study_is_valid_at_each_size_and_survives_its_file(tmp_path, name,
         chosen, file = presets.choose(study, seen, {}, paper=paper), tmp_path / f"{paper}.yaml"
         write_params(chosen, file)
         assert params.validate(params.load(file), Params) == chosen
-        assert all(" # " in line for line in file.read_text().splitlines() if line.strip())
+        assert all("# " in line for line in file.read_text().splitlines() if ": " in line)
 
 
-def test_the_repositorys_own_parameters_are_the_phantom_study(tmp_path):
-    study = presets.load_study("phantom")
-    write_params(presets.choose(study, None, {}, paper=False), tmp_path / "params.yaml", study["title"])
-    assert (ROOT / "params.yaml").read_text() == (tmp_path / "params.yaml").read_text()
+@pytest.mark.parametrize("name", ["params.yaml", "docs/parameters.md"])
+def test_the_repositorys_parameters_and_their_reference_are_current(tmp_path, name):
+    (tmp_path / "docs").mkdir()
+    reference.write(tmp_path)
+    assert (ROOT / name).read_text() == (tmp_path / name).read_text(), "run `make params`"
 
 
-@pytest.mark.parametrize("line", range(4))
-def test_the_parameters_of_the_first_releases_studies_open_with_every_value_kept(line):
-    stored = json.loads(Path(__file__).with_name("params-0.1.0.jsonl").read_text().splitlines()[line])
-    opened = params.validate(stored, Params).model_dump(mode="json")
-    assert presets.merge(opened, stored) == opened != stored
+def test_the_phantoms_file_is_short_and_opens_with_the_decisions():
+    lines = (ROOT / "params.yaml").read_text().splitlines()
+    assert len(lines) <= 100
+    first = {line.split(":")[0].strip() for line in lines[:40]}
+    assert {"runs", "source", "train_cap", "metric", "margin", "positive", "method", "count", "seed_size"} <= first
+
+
+def test_the_file_has_every_key_that_a_stage_lists(tmp_path):
+    tree = params.load(make_study(tmp_path) / "params.yaml")
+    for key in {key for stage in stages_of(tmp_path) for key in stage.params} - {"params.yaml"}:
+        *sections, last = key.split(".")
+        assert last in reduce(dict.get, sections, tree), key
+
+
+def test_a_key_that_dvc_adds_changes_no_other(tmp_path):
+    file = shutil.copy(ROOT / "params.yaml", tmp_path)
+    before = params.validate(params.load(Path(file)), Params).model_dump()
+    apply_overrides(file, ["+verify.recipe.batch=4", "+split.hold_out=site"])
+    changes = {"verify": {"recipe": {"batch": 4}}, "split": {"hold_out": "site"}}
+    assert params.validate(params.load(Path(file)), Params).model_dump() == presets.merge(before, changes)
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_the_parameters_of_earlier_releases_open_with_every_value_kept(release):
+    studies = list(map(json.loads, Path(__file__).with_name(f"params-{release}.jsonl").read_text().splitlines()))
+    assert len(studies) >= 4
+    for stored in studies:
+        opened = params.validate(stored, Params).model_dump(mode="json")
+        assert presets.merge(opened, stored) == opened
 
 
 def test_completing_a_file_keeps_the_users_values_and_comments(tmp_path):

@@ -89,8 +89,10 @@ def estimate() -> None:
     from synthtrial.data.params import PHANTOM
     from synthtrial.data.survey import survey
     from synthtrial.study import cost
+    from synthtrial.study.installed import note_newer_release
     from synthtrial.study.params import Params
 
+    note_newer_release()
     params = files.validate(files.load(), Params)
     data, downloads = params.data, cache_dir() / "downloads"
     seen = None if data.source == PHANTOM else survey(data.source, given=data.model_dump(), downloads=downloads)
@@ -116,9 +118,11 @@ def _duration(seconds: float) -> str:
 def upgrade(directory: Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")] = Path()) -> None:
     """Give a study the installed release's code. `dvc repro` then runs only the stages whose code changed."""
     from synthtrial.core.terminal import console
-    from synthtrial.study import folder
+    from synthtrial.study import upgrading
 
-    changed = folder.upgrade(directory)
+    changed, notes = upgrading.upgrade(directory)
+    for note in notes:
+        console.print(note, soft_wrap=True)
     console.print(
         f"{len(changed)} files changed. Run `dvc repro`, then commit."
         if changed

@@ -27,10 +27,12 @@ def sweep(
         raise UserError(f"--name is '{name}', but it names one folder under sweeps/. Leave out any slashes.")
 
     from synthtrial.report import words
+    from synthtrial.study.installed import note_newer_release
     from synthtrial.study.presets import parse_settings
     from synthtrial.sweep import conclusions, curves, experiments, galleries, grid
     from synthtrial.sweep.results import Result
 
+    note_newer_release()
     fixed = parse_settings(changes or [])
     points = grid.grid(axes, fixed, params.load())
     results = list(map(Result, points, experiments.run_points([fixed | point for point in points], jobs)))

@@ -3,7 +3,16 @@
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, overload
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from ruamel.yaml import YAML, YAMLError
 
 from synthtrial.core.errors import UserError, nearest
@@ -17,7 +26,7 @@ Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
 
 
 class Section(BaseModel):
-    """A block of `params.yaml`. A field's `description` becomes its one-line comment."""
+    """A block of `params.yaml`. A field's `description` becomes its comment there, and its row in the docs."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
@@ -30,6 +39,15 @@ class Section(BaseModel):
             raise ValueError(" ".join(hints))
         return given
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _keep_the_blocks_defaults(cls, given: Any, info: ValidationInfo) -> Any:
+        """Setting one key of `verify.recipe` leaves the others as they were, which is not as in `Recipe()`."""
+        default = cls.model_fields[str(info.field_name)].default
+        if isinstance(default, Section) and isinstance(given, dict):
+            return default.model_dump(exclude_unset=True) | given
+        return given
+
 
 def load(path: Path = PARAMS) -> dict[str, Any]:
     """The file as plain values, read as YAML 1.2 like DVC does, so that `1e-05` is a number."""
@@ -38,7 +56,7 @@ def load(path: Path = PARAMS) -> dict[str, Any]:
     except YAMLError as error:
         raise UserError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(tree, dict):
-        raise UserError(f"{path} holds no parameters. `synthtrial init` writes a complete file.")
+        raise UserError(f"{path} holds no parameters. `synthtrial init` writes one.")
     return tree
 
 

@@ -1,19 +1,22 @@
-"""Running a sweep's points through DVC's queue."""
+"""Running a sweep's points as DVC experiments, each in a temporary copy of the study."""
 
 import hashlib
 import json
+import os
+import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
 from dvc.lock import LockError
 from dvc.repo import Repo
 
+from synthtrial.core import params
 from synthtrial.core.errors import UserError
 from synthtrial.core.files import write_csv
-from synthtrial.sweep.grid import Point, label
-from synthtrial.sweep.queue import in_queue
+from synthtrial.sweep.grid import Point, applied, label
 from synthtrial.sweep.results import Result, joined
 
 STATE = ("params.yaml", "dvc.yaml", "stages/*.py", "src/**/*.py")
@@ -22,24 +25,39 @@ WRITTEN = ("curves", "members", "selectors", "quality", "galleries", "chosen", "
 
 def run_points(points: list[Point], jobs: int) -> list[str]:
     """Run the points that have no experiment yet, as far as the verdict, and return each point's experiment."""
-    state = _state()
+    state, base = _state(), params.load()
     names = [f"sweep-{hashlib.sha256(f'{state}{sorted(point.items())}'.encode()).hexdigest()[:10]}" for point in points]
-    under_way, ended = in_queue()
-    finished = _finished()  # afterwards, so that a point that ends just now is not queued again
+    finished = _finished()
     missing = {name: point for name, point in zip(names, points, strict=True) if name not in finished}
-    if stale := [name for name in missing if name in ended]:
-        _dvc("queue", "remove", *stale)
-    for name in [name for name in missing if name not in under_way]:
-        changes = (f"~{key}" if value == "drop" else f"++{key}={_flow(value)}" for key, value in missing[name].items())
-        _dvc("exp", "run", "--queue", "--name", name, *(f"--set-param={change}" for change in changes), "stat_test")
-    if missing:
-        _dvc("exp", "run", "--run-all", "--jobs", str(jobs))
-    if failed := sorted(set(missing) - _finished()):
-        raise UserError(
-            f"The point {missing[failed[0]]} failed; `dvc queue logs {failed[0]}` says why. "
-            "The same command goes on with the points that are left."
-        )
+    with ThreadPoolExecutor(jobs) as pool:  # after Ctrl-C, `map` cancels the points that have not begun
+        list(pool.map(_run, missing, [applied(point, base) for point in missing.values()]))
+    made = _finished() & missing.keys()
+    if made and _state() != state:
+        _dvc("exp", "remove", *made)
+        raise UserError("The study changed while the sweep ran. Run the sweep again: it reuses the finished jobs.")
+    if failed := [point for name, point in missing.items() if name not in made]:
+        raise UserError(f"The point {failed[0]} failed, as told above. The same command goes on with what is left.")
     return names
+
+
+def overrides(tree: dict[str, object]) -> tuple[list[str], dict[str, str]]:
+    """Values for `dvc exp run -S` that put these sections in `params.yaml`, and the environment that they need.
+
+    The grammar of `-S` cannot spell every value, such as a class name with an accent as a key. So each section goes
+    as JSON through an environment variable, which OmegaConf's resolvers read. Only its `${` has to be escaped.
+    """
+    changes, environment = [], {}
+    for key, value in tree.items():
+        text = re.sub(r"(\\*)\$\{", r"\1\1\\\\${", json.dumps(value, ensure_ascii=False))
+        if isinstance(value, dict):
+            environment[f"SYNTHTRIAL_POINT_{key}"], text = text, f"'${{oc.create:${{oc.env:SYNTHTRIAL_POINT_{key}}}}}'"
+        changes.append(f"++{key}={text}")
+    return changes, environment
+
+
+def _run(name: str, tree: dict[str, object]) -> None:
+    changes, environment = overrides(tree)
+    _dvc("exp", "run", "--temp", "--name", name, *(f"--set-param={one}" for one in changes), "stat_test", **environment)
 
 
 def clear(out: Path) -> None:
@@ -53,13 +71,6 @@ def record(results: list[Result], fixed: Point, out: Path) -> None:
     settings = {key: [label(value)] for key, value in fixed.items() if key not in results[0].point}
     tables = [pd.DataFrame(settings | {"experiment": [result.experiment]}) for result in results]
     write_csv(out / "points.csv", joined(results, tables))
-
-
-def _flow(value: object) -> str:
-    """As DVC's overrides write it: JSON, but with bare keys."""
-    if isinstance(value, dict):
-        return f"{{{', '.join(f'{key}: {_flow(item)}' for key, item in value.items())}}}"
-    return json.dumps(value)
 
 
 def _state() -> str:
@@ -83,7 +94,6 @@ def _finished() -> set[str]:
         raise UserError("Another DVC command is running in this study. Start the sweep when it has ended.") from None
 
 
-def _dvc(*arguments: str) -> None:
+def _dvc(*arguments: str, **environment: str) -> None:
     # After Ctrl-C, `subprocess.run` would kill DVC before it unlocks the study.
-    if subprocess.Popen([sys.executable, "-m", "dvc", *arguments]).wait():
-        raise UserError(f"`dvc {' '.join(arguments)}` failed. The same sweep goes on from here once that is mended.")
+    subprocess.Popen([sys.executable, "-m", "dvc", "--wait-for-lock", *arguments], env=os.environ | environment).wait()

@@ -23,8 +23,13 @@ def grid(axes: list[str], fixed: Point, base: dict[str, Any]) -> list[Point]:
             raise UserError(f"A sweep takes KEY=A,B,C, such as gen.seed_size=10,50, and '{axis}' has no values.")
     points = [dict(zip(values, chosen, strict=True)) for chosen in itertools.product(*values.values())]
     for point in points:
-        files.validate(reduce(merge, itertools.starmap(nest, (fixed | point).items()), base), Params)
+        files.validate(applied(fixed | point, base), Params)
     return points
+
+
+def applied(point: Point, base: dict[str, Any]) -> dict[str, Any]:
+    """The content of `params.yaml` at a point."""
+    return reduce(merge, itertools.starmap(nest, point.items()), base)
 
 
 def label(value: object) -> str:
