@@ -17,13 +17,14 @@ from synthtrial.core.seeds import seed_for
 from synthtrial.core.terminal import notices, progress
 from synthtrial.data.decoding.decode import open_image, square, with_channels
 from synthtrial.data.decoding.depth import Unreadable
+from synthtrial.data.decoding.params import BIT_DEPTH, Scaling
 from synthtrial.data.reading import read_folder
 from synthtrial.export.drawing import Drawer, seeded
 from synthtrial.export.images import export_images
 from synthtrial.gen import fitting
 from synthtrial.gen.registry import GENERATORS, AnyOptions
 from synthtrial.gen.units import units_of
-from synthtrial.model.inputs import Sources, listed, name_of
+from synthtrial.model.inputs import Sources, is_converted, listed, name_of
 from synthtrial.model.loaded import Model
 from synthtrial.model.operating import OperatingPoint
 from synthtrial.nets.params import Encoder
@@ -136,10 +137,10 @@ def _read(images: Sources, labels: Iterable[object] | None, side: int) -> tuple[
     given = [UNLABELLED] * len(items) if labels is None else list(labels)
     if not items or len(given) != len(items) or pd.Series(given, dtype=object).isna().any():
         raise UserError(f"There are {len(items):,} images and {len(given):,} labels. Give images, each with a label.")
-    squares = []
+    squares, scaling = [], BIT_DEPTH if all(map(is_converted, items)) else Scaling()
     for position, image in enumerate(items):
         try:
-            squares.append(square(open_image(image, side), side, "stretch"))
+            squares.append(square(open_image(image, side, scaling), side, "stretch"))
         except Unreadable as error:
             raise UserError(f"Cannot read image {name_of(image, position)}: {error}.") from None
     channels = max(values.shape[2] for values in squares)

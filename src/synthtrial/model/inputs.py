@@ -31,6 +31,11 @@ def listed(sources: Sources) -> list[Pixels]:
     return [image for source in sources for image in listed(source)]
 
 
+def is_converted(image: Pixels) -> bool:
+    """Whether an array may be an 8-bit picture in another type, such as floats from 0 to 1."""
+    return isinstance(image, np.ndarray) and bool(image.min() >= 0 and image.max() <= 255)
+
+
 def name_of(image: Pixels, position: int) -> str:
     """A file's path, as text that a table can hold, or an array's position."""
     return str(position) if isinstance(image, np.ndarray) else os.fsencode(image).decode(errors="backslashreplace")

@@ -16,10 +16,11 @@ from synthtrial.compute import hardware
 from synthtrial.core.errors import UserError, nearest
 from synthtrial.core.terminal import notices, progress
 from synthtrial.crop.boxes import cut, square_around
-from synthtrial.data.decoding.decode import stored
+from synthtrial.data.decoding.decode import open_image, square, with_channels
 from synthtrial.data.decoding.depth import Unreadable
+from synthtrial.data.decoding.params import BIT_DEPTH
 from synthtrial.data.finding.entries import Pixels
-from synthtrial.model.inputs import Sources, listed, name_of, require_empty
+from synthtrial.model.inputs import Sources, is_converted, listed, name_of, require_empty
 from synthtrial.model.manifest import read_arrays, read_manifest
 from synthtrial.model.operating import OperatingPoint, decide, operating_point
 from synthtrial.model.systems import Loader, features_of
@@ -27,8 +28,9 @@ from synthtrial.model.unusual import Reference, Taps, recording
 from synthtrial.nets.inference import layer_means
 
 BATCH = 32
-"""The pipeline's own: kernels, and so roundings, are chosen by the batch's size."""
+"""As in the pipeline, since torch picks kernels by the batch size, and they round differently."""
 UNREADABLE = "Cannot be read: "
+NO_WINDOW = "The window that the model learned with does not apply to this image."
 NOTHING_FOUND = "The segmenter found nothing, so the whole image is classified."
 
 
@@ -51,7 +53,7 @@ class Model:
         self.folder = Path(folder)
         self.manifest = read_manifest(self.folder)
         self.classes = self.manifest.classes
-        with torch.random.fork_rng(devices=[]):  # building networks draws numbers, and the stream is the caller's
+        with torch.random.fork_rng(devices=[]):  # building networks must not advance the caller's random numbers
             self.systems = Loader(self.folder).systems(self.manifest.systems)
             self._segmenter = None
             if self.manifest.segmenter:
@@ -76,7 +78,7 @@ class Model:
         if sensitivity is not None:
             point = self.operating_point(sensitivity, positive)
             positive, threshold = point.positive, point.threshold
-            notices.print(str(point))
+            notices.print(f"{point}\n{point.how_to_keep}")
         elif positive is not None:
             raise UserError("A positive class is only used with a sensitivity. Give both, or neither.")
         parts = list(self._in_batches(images)) or [self._rows([])]
@@ -133,16 +135,21 @@ class Model:
         """The crops of those that can be read, their positions, and a note for every image."""
         saved, notes, pixels = self.manifest, [""] * len(images), {}
         for position, image in enumerate(images):
+            converted = saved.scaling.eight_bit and is_converted(image)
             try:
-                pixels[position] = stored(image, saved.stored_size, saved.fit, saved.channels)
+                opened = open_image(image, saved.stored_size, BIT_DEPTH if converted else saved.scaling)
             except Unreadable as error:
                 notes[position] = f"{UNREADABLE}{error}."
+                continue
+            pixels[position] = with_channels(square(opened, saved.stored_size, saved.fit), saved.channels)
+            notes[position] = NO_WINDOW if saved.scaling.window and opened.scaled.how != "window" else ""
         boxes = dict.fromkeys(pixels, saved.box)
         if self._segmenter and pixels:
             with self._device:
                 masks = self._segmenter.find(np.stack(list(pixels.values())))
             for position, mask in zip(pixels, masks, strict=True):
-                boxes[position], notes[position] = square_around(mask, saved.scale), "" if mask.any() else NOTHING_FOUND
+                boxes[position] = square_around(mask, saved.scale)
+                notes[position] = notes[position] if mask.any() else f"{notes[position]} {NOTHING_FOUND}".strip()
         crops = np.array([cut(pixels[position], box, saved.size) for position, box in boxes.items()], np.uint8)
         return crops.reshape(-1, saved.size, saved.size, saved.channels), list(pixels), notes
 

@@ -28,13 +28,21 @@ class OperatingPoint:
         """The positive patients who must all be found to show the wanted sensitivity with 95% confidence."""
         return math.ceil(math.log(0.05) / math.log(self.wanted))
 
+    @property
+    def how_to_keep(self) -> str:
+        """With all its digits: the threshold lies just below a positive's probability, and rounding up would miss it."""
+        return (
+            f"To keep it, set ship.threshold to {max(self.threshold, 0)!r} and ship.positive to '{self.positive}' "
+            "in the study's params.yaml, and run `dvc repro`."
+        )
+
     def __str__(self) -> str:
         def shown(value: float, interval: tuple[float, float]) -> str:
             return f"{value:.1%} (95% interval {interval[0]:.1%} to {interval[1]:.1%})"
 
         said = (
             f"An image is '{self.positive}' when that probability is above {self.threshold:.4g}. On validation images "
-            f"this gives a sensitivity of {shown(self.sensitivity, self.sensitivity_interval)} and a specificity of "
+            f"the sensitivity for '{self.positive}' is {shown(self.sensitivity, self.sensitivity_interval)} and the specificity "
             f"{shown(self.specificity, self.specificity_interval)}. Images from elsewhere may differ."
         )
         if self.positives < self.needed:
@@ -48,7 +56,7 @@ class OperatingPoint:
 def operating_point(
     chances: np.ndarray, is_positive: np.ndarray, patients: tuple[int, int], positive: str, wanted: float
 ) -> OperatingPoint:
-    """`patients` counts the positive and the other ones. Images of one patient are not independent, so they decide."""
+    """`patients` counts positive and other patients. They are the sample size: a patient's images are not independent."""
     if not 0 < wanted < 1:
         raise UserError(f"The sensitivity is {wanted:g}. Give a share between 0 and 1, such as 0.95.")
     if not all(patients):
@@ -63,7 +71,7 @@ def operating_point(
 
 
 def decide(chances: np.ndarray, positive: int, threshold: float) -> np.ndarray:
-    """The positive class above the threshold, the likeliest other class below it, and on it the likeliest of all."""
+    """Above the threshold, the positive class. Below it, the likeliest other class. Exactly on it, the likeliest."""
     others = np.where(np.arange(chances.shape[1]) == positive, -1, chances).argmax(1)
     own = chances[:, positive]
     return np.select([own > threshold, own < threshold], [positive, others], chances.argmax(1))

@@ -1,20 +1,21 @@
 """From one image file to the pixels that the pipeline sees."""
 
-import math
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from synthtrial.data.decoding.depth import MAX_PIXELS, Unreadable, require_within_limit, to_eight_bits
-from synthtrial.data.decoding.params import Fit
+from synthtrial.data.decoding.depth import MAX_PIXELS, Scaled, Unreadable, require_within_limit
+from synthtrial.data.decoding.params import Fit, Scaling
+from synthtrial.data.decoding.scaling import eight_bits
 from synthtrial.data.finding.entries import Pixels
 from synthtrial.data.finding.walk import DICOM, UNSUPPORTED, VOLUMES, is_dicom
 
 THUMBNAIL = 64
+ROBUST = Scaling()
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "JPEG2000", "PPM")
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -42,8 +43,7 @@ class Opened:
     height: int
     """Of the whole picture, upright."""
     patient: str = ""
-    bits: int = 0
-    """The depth taken for a file that does not state how many of its 16 bits it uses."""
+    scaled: Scaled = field(default_factory=Scaled)
     lossy: bool = False
     box: tuple[float, float, float, float] | None = None
     """The part of a reduced `image` that is the picture: its last row and column may be partly padding."""
@@ -51,16 +51,18 @@ class Opened:
     """The EXIF turn that is still to be made, after resizing, when it costs nothing."""
 
 
-def stored(pixels: Pixels, side: int, fit: Fit = "stretch", channels: int = 3) -> NDArray[np.uint8]:
+def stored(
+    pixels: Pixels, side: int, fit: Fit = "stretch", channels: int = 3, scaling: Scaling = ROBUST
+) -> NDArray[np.uint8]:
     """The image as `fetch` stores it: (side, side, channels). Raises `Unreadable`."""
-    return with_channels(square(open_image(pixels, side), side, fit), channels)
+    return with_channels(square(open_image(pixels, side, scaling), side, fit), channels)
 
 
-def open_image(pixels: Pixels, side: int | None) -> Opened:
-    """Decode with at least the detail that a square of `side` needs; all of it for None."""
+def open_image(pixels: Pixels, side: int | None, scaling: Scaling | None = ROBUST) -> Opened:
+    """Decode with at least the detail that a square of `side` needs; all of it for None. A mask has no `scaling`."""
     try:
         if isinstance(pixels, np.ndarray):
-            return _from_array(pixels)
+            return _from_array(pixels, scaling)
         name = pixels.name.lower()
         if not pixels.is_file():
             raise Unreadable("the file is missing")
@@ -72,16 +74,18 @@ def open_image(pixels: Pixels, side: int | None) -> Opened:
             try:
                 # Given a path, Pillow maps a plain TIFF into memory, and scrambles it if it is turned.
                 with pixels.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
-                    return _from_pillow(image, pixels, side)
+                    return _from_pillow(image, pixels, side, scaling)
             except UnidentifiedImageError:
                 if not pixels.stat().st_size:
                     raise Unreadable("the file is empty") from None
                 if not name.endswith(DICOM):
                     raise Unreadable("it is corrupt, or not an image") from None
-        from synthtrial.data.decoding.dicom import read_dicom
+        from synthtrial.data.decoding.dicom import dicom_picture, read_dicom
 
-        values, patient = read_dicom(pixels)
-        return Opened(Image.fromarray(values), values.shape[1], values.shape[0], patient)
+        values, header = read_dicom(pixels)
+        values, scaled = dicom_picture(values, header, scaling) if scaling else eight_bits(values, None)
+        patient = str(header.get("PatientID") or header.get("StudyInstanceUID") or "")
+        return Opened(Image.fromarray(values), values.shape[1], values.shape[0], patient, scaled)
     except Unreadable:
         raise
     except Image.DecompressionBombError:
@@ -90,13 +94,13 @@ def open_image(pixels: Pixels, side: int | None) -> Opened:
         raise Unreadable(" ".join(str(error).split()) or type(error).__name__) from None
 
 
-def _from_array(values: np.ndarray) -> Opened:
-    values, bits = (values, 0) if values.dtype == np.uint8 else to_eight_bits(values)
-    image = Image.fromarray(values[..., 0] if values.ndim == 3 and values.shape[2] == 1 else values)
-    return Opened(_flatten(image), *image.size, bits=bits)
+def _from_array(values: np.ndarray, scaling: Scaling | None) -> Opened:
+    values, scaled = eight_bits(values[..., 0] if values.ndim == 3 and values.shape[2] == 1 else values, scaling)
+    image = Image.fromarray(values)
+    return Opened(_flatten(image), *image.size, scaled=scaled)
 
 
-def _from_pillow(file: Image.Image, path: Path, side: int | None) -> Opened:
+def _from_pillow(file: Image.Image, path: Path, side: int | None, scaling: Scaling | None) -> Opened:
     width, height = file.size
     require_within_limit(width, height)
     if file.format in ("JPEG", "MPO"):  # a phone's MPO holds previews, which are no frames
@@ -111,12 +115,12 @@ def _from_pillow(file: Image.Image, path: Path, side: int | None) -> Opened:
 
         values = (imagecodecs.png_decode if file.format == "PNG" else imagecodecs.tiff_decode)(path.read_bytes())
         values = values if values.shape[2] <= 4 else np.moveaxis(values, 0, 2)
-        return _turned(_from_array(values[..., :3] if values.shape[2] > 2 else values[..., 0]), file)
+        return _turned(_from_array(values[..., :3] if values.shape[2] > 2 else values[..., 0], scaling), file)
     white_is_zero = getattr(file, "tag_v2", {}).get(262) == 0
     ImageOps.exif_transpose(file, in_place=True)
     if file.mode.startswith(("I", "F")):
-        values, bits = to_eight_bits(np.asarray(file))
-        return Opened(Image.fromarray(255 - values if white_is_zero else values), *file.size, bits=bits)
+        opened = _from_array(np.asarray(file), scaling)
+        return replace(opened, image=ImageOps.invert(opened.image)) if white_is_zero else opened
     return Opened(_flatten(file), *file.size)
 
 
@@ -149,7 +153,7 @@ def _flatten(image: Image.Image) -> Image.Image:
     return image if image.mode in ("L", "RGB") else image.convert("L" if image.mode == "1" else "RGB")
 
 
-def _resize(opened: Opened, side: int, fit: Fit) -> Image.Image:
+def resize(opened: Opened, side: int, fit: Fit) -> Image.Image:
     lengths = (opened.height, opened.width) if opened.orientation in _SIDEWAYS else (opened.width, opened.height)
     width, height = (max(1, round(side * length / max(lengths))) if fit == "pad" else side for length in lengths)
     small = opened.image.resize((width, height), Image.Resampling.BICUBIC, opened.box)
@@ -164,7 +168,7 @@ def _resize(opened: Opened, side: int, fit: Fit) -> Image.Image:
 
 def square(opened: Opened, side: int, fit: Fit) -> NDArray[np.uint8]:
     """(side, side, 1) for a grey picture, however it was stored, else (side, side, 3)."""
-    small = _resize(opened, side, fit)
+    small = resize(opened, side, fit)
     values = np.asarray(small).reshape(side, side, -1)
     if small.mode == "RGB" and np.abs(np.diff(values[side // 2].astype(np.int16))).max() <= _GREY_WITHIN:  # cheap first
         red, green, blue = values.astype(np.int16).transpose(2, 0, 1)
@@ -181,18 +185,4 @@ def with_channels(values: NDArray[np.uint8], channels: int) -> NDArray[np.uint8]
 
 def thumbnail(opened: Opened) -> NDArray[np.uint8]:
     """The small grey square by which copies and shortcuts are found, whatever the study's size and fit."""
-    return np.asarray(_resize(replace(opened, image=opened.image.convert("L")), THUMBNAIL, "stretch"))
-
-
-def decode_mask(pixels: Pixels, image: Opened, side: int, fit: Fit) -> NDArray[np.uint8]:
-    """(side, side, 1) of 0 and 1. Whatever is not black is inside."""
-    try:
-        mask = open_image(pixels, None)
-    except Unreadable as error:
-        raise Unreadable(f"its mask: {error}") from None
-    if abs(math.log(mask.width / mask.height * image.height / image.width)) > 0.03:
-        raise Unreadable(f"it is {image.width}×{image.height} pixels, but its mask is {mask.width}×{mask.height}")
-    values = np.asarray(mask.image)
-    values = values.max(axis=2) if values.ndim == 3 else values
-    inside = Image.fromarray(values > (values.max() // 2 if mask.lossy else 0)).convert("L")
-    return (np.asarray(_resize(replace(mask, image=inside), side, fit)) > 127).astype(np.uint8)[..., None]
+    return np.asarray(resize(replace(opened, image=opened.image.convert("L")), THUMBNAIL, "stretch"))

@@ -1,13 +1,32 @@
-"""What all decoders share: the limit on pixels, and the way from more than 8 bits to 8."""
+"""What all decoders share: the limit on pixels, and the ways from more than 8 bits to 8."""
+
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from synthtrial.data.decoding.params import ALL_TISSUES, WINDOWS, Window
+
 MAX_PIXELS = 200_000_000
+_SAMPLED = 256**2
+"""A larger image's range is taken from a regular sample of at least this many pixels."""
+_ALL_TISSUES = (-1000, -160, 240, 1500), (0, 60, 220, 255)
+"""Hounsfield units and their grey levels. Soft tissue gets most levels, and lung and bone are not clipped."""
 
 
 class Unreadable(Exception):
     """Why one file cannot be read. The caller names the file."""
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """What was done to a picture's values."""
+
+    how: Literal["unchanged", "window", "ct", "header", "stretched"] = "unchanged"
+    """`window` is `data.window`, and `header` a DICOM file's own window or table."""
+    ct_window: Window | None = None
+    """For `ct`: the window that its header gives, whichever was applied."""
 
 
 def require_within_limit(width: int, height: int) -> None:
@@ -20,18 +39,54 @@ def scale(values: np.ndarray, black: float, white: float) -> NDArray[np.uint8]:
     return np.rint(levels.clip(0, 255)).astype(np.uint8)
 
 
-def to_eight_bits(values: np.ndarray) -> tuple[NDArray[np.uint8], int]:
-    """The picture, and the depth taken for it: the least of 8, 12 and 16 bits that holds its brightest pixel.
+def windowed(values: np.ndarray, window: Window) -> NDArray[np.uint8]:
+    if window == ALL_TISSUES:
+        return scale(np.nan_to_num(np.interp(values, *_ALL_TISSUES)), 0, 255)
+    centre, width = WINDOWS[window] if isinstance(window, str) else window
+    return scale(np.nan_to_num(values, nan=centre - width), centre - width / 2, centre + width / 2)
 
-    Files do not say how many of their 16 bits are in use. Stretching each image to its own range would erase
-    brightness, so that is left for values that fit no depth.
+
+def stretched(values: np.ndarray) -> NDArray[np.uint8]:
+    """The image's own range, for values without a fixed unit. NaN is padding, and becomes black.
+
+    The channels of a colour image share one factor and keep their zero, so that hues stay.
     """
-    low, high = float(values.min()), float(values.max())
-    if not np.isfinite([low, high]).all():
-        raise Unreadable("some pixels are NaN or infinite")
-    if values.dtype.kind in "fb" and low >= 0 and high <= 1:
-        return scale(values, 0, 1), 0
-    for bits in (8, 12, 16):
-        if low >= 0 and high < 2**bits:
-            return scale(values, 0, 2**bits - 1), bits
-    return scale(values, low, high), 0
+    if not np.isfinite(values).any():
+        raise Unreadable("all its pixels are NaN, infinite or padding")
+    step = max(1, int(np.sqrt(values.shape[0] * values.shape[1] / _SAMPLED)))
+    black, white = _robust_range(values[::step, ::step].astype(np.float64))
+    black = min(black, 0) if values.ndim == 3 else black
+    if white <= black:  # a flat background, on which whatever differs is the picture
+        return 255 * (values > black if (values > black).any() else values >= (black or np.inf)).astype(np.uint8)
+    return scale(np.nan_to_num(((values - np.float64(black)) / (white - black)).clip(0, 1)), 0, 1)
+
+
+def _robust_range(values: np.ndarray) -> tuple[float, float]:
+    """Weighted percentiles, in which background and outliers hardly count.
+
+    Plain percentiles fail on a small object in a large background, and on a hot spot. A threshold for either would
+    make the range jump when pixels cross it, so the weights change gradually.
+    """
+    values = np.where(np.isfinite(values), values, np.nan)
+    if not (ordered := np.sort(values[~np.isnan(values)])).size:
+        return 0, 0
+    median = float(np.median(ordered))
+    if not (distances := np.abs(ordered - median)).any():
+        return median, median
+    # Background is what lies within the noise of the median. Second differences do not take gradients for noise.
+    roughness = np.abs(np.diff(values, 2, axis=1))
+    noise = np.nanmedian(roughness) if np.isfinite(roughness).any() else 0
+    floor = np.sqrt(np.minimum(distances, np.sort(distances)[-5:][0] or np.inf)).mean() ** 2 / 8
+    weights = np.interp(distances / max(noise, floor), [0, 0.5, 2, 4], [0, 0.03, 0.03, 1])
+    # Outliers lie far beyond most of the foreground. A harmonic mean bounds their pull on that yardstick.
+    nearest_first = np.argsort(distances)
+    usual = 1 / np.mean(1 / _percentiles(distances[nearest_first], weights[nearest_first], 90, 97))
+    weights *= np.interp(distances / usual, [1.5, 2.5], [1, 0])
+    black, white = _percentiles(ordered, weights, 0, 0.5).mean(), _percentiles(ordered, weights, 99.5, 100).mean()
+    return min(black, median), max(white, median)
+
+
+def _percentiles(ordered: np.ndarray, weights: np.ndarray, first: float, last: float) -> np.ndarray:
+    """Many between two percentages. Their mean moves smoothly where a single one would jump a gap in the values."""
+    shares = first + (last - first) * (np.arange(100) + 0.5) / 100
+    return ordered[np.searchsorted(totals := weights.cumsum(), totals[-1] * shares / 100)]

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 
 from synthtrial.core.errors import UserError
 from synthtrial.core.terminal import progress
-from synthtrial.data.decoding.decode import THUMBNAIL, decode_mask, open_image, square, thumbnail, with_channels
-from synthtrial.data.decoding.depth import Unreadable
-from synthtrial.data.decoding.params import Decoding
+from synthtrial.data.decoding.decode import THUMBNAIL, open_image, square, thumbnail, with_channels
+from synthtrial.data.decoding.depth import Scaled, Unreadable
+from synthtrial.data.decoding.masks import decode_mask
+from synthtrial.data.decoding.params import Decoding, Scaling, Window
 from synthtrial.data.finding.entries import Entry
 
 _BATCH = 16
@@ -31,7 +32,7 @@ class Picture:
     width: int
     height: int
     channels: int
-    bits: int
+    scaled: Scaled
     header_patient: str
     thumbnail: NDArray[np.uint8]
     digest: bytes
@@ -41,9 +42,24 @@ class Picture:
 class Store:
     def __init__(self, spool: IO[bytes], params: Decoding) -> None:
         self._spool, self.side, self.fit = spool, params.size, params.fit
+        self.scaling = Scaling(window=params.window)
 
     def add(self, entries: list[Entry], description: str) -> tuple[list[Picture], list[str]]:
-        """The pictures in order, and a line for each entry that cannot be read."""
+        """The pictures in order, and a line for each entry that cannot be read. The first call settles `scaling`."""
+        first = not self._spool.seek(0, os.SEEK_END)
+        pictures, faults = self._add(entries, description)
+        if first and not self.scaling.ct_window:
+            window, eight_bit = _commonest_window(pictures), all(p.scaled.how == "unchanged" for p in pictures)
+            self.scaling = self.scaling.model_copy(update={"ct_window": window, "eight_bit": eight_bit})
+            # Equal tissue must get equal grey, or a scanner's or a protocol's window becomes a shortcut to the class.
+            if others := [picture.entry for picture in pictures if picture.scaled.ct_window not in (None, window)]:
+                again, lost = self._add(others, "Applying one window")
+                redone = {id(picture.entry): picture for picture in again}
+                refuse_unreadable(lost, "They changed while they were read. Try again.")
+                pictures = [redone.get(id(picture.entry), picture) for picture in pictures]
+        return pictures, faults
+
+    def _add(self, entries: list[Entry], description: str) -> tuple[list[Picture], list[str]]:
         pictures: list[Picture] = []
         faults = []
         # Left where the threads made them, the thumbnails fragment the heap and take ten times their size.
@@ -87,7 +103,7 @@ class Store:
 
     def _decode(self, entry: Entry) -> tuple[Picture, bytes] | str:
         try:
-            opened = open_image(entry.pixels, self.side)
+            opened = open_image(entry.pixels, self.side, self.scaling)
             masks = [decode_mask(mask, opened, self.side, self.fit) for mask in entry.masks]
         except Unreadable as error:
             return f"{entry.origin}: {error}" + (f" ({entry.row})" if entry.row else "")
@@ -95,9 +111,15 @@ class Store:
         pixels = values.tobytes()
         digest = hashlib.sha256(pixels + small.tobytes()).digest()
         picture = Picture(
-            entry, opened.width, opened.height, values.shape[2], opened.bits, opened.patient, small, digest
+            entry, opened.width, opened.height, values.shape[2], opened.scaled, opened.patient, small, digest
         )
         return picture, pixels + (np.max(masks, axis=0).tobytes() if masks else b"")
+
+
+def _commonest_window(pictures: list[Picture]) -> Window | None:
+    """Among the headers of CT images. In a tie, the narrowest, which has the most contrast."""
+    counts = Counter(picture.scaled.ct_window for picture in pictures if picture.scaled.ct_window)
+    return min(counts, key=lambda one: (-counts[one], (np.inf,) if isinstance(one, str) else one[::-1]), default=None)
 
 
 def refuse_unreadable(faults: list[str], advice: str) -> None:
