@@ -20,7 +20,7 @@ from synthtrial.nets.backbones import Backbone
 
 
 class _Whole(nn.Module):
-    """Selectors are not tensor functions. Their picks are further inputs, and what they read further outputs."""
+    """All but the selectors, which `splice` adds: their descriptors are extra outputs, and their picks extra inputs."""
 
     def __init__(self, systems: list[System]) -> None:
         super().__init__()
@@ -40,10 +40,8 @@ class _Whole(nn.Module):
 
         opinion, left = functools.cache(lambda member: member.answer(features)), iter(picks)
         answers = [
-            _combine(
-                system,
-                torch.stack(list(map(opinion, system.members.values()))),
-                next(left) if system.selector else None,
+            system.combine(
+                torch.stack(list(map(opinion, system.members.values()))), next(left) if system.selector else None, torch
             )
             for system in self.systems
         ]
@@ -53,21 +51,9 @@ class _Whole(nn.Module):
         return torch.stack(answers).mean(0), *(self.taps[encoder].read(means) for encoder in self.encoders)
 
 
-def _combine(system: System, opinions: Tensor, picks: Tensor | None) -> Tensor:
-    """`System.combine`, on tensors."""
-    if picks is not None:
-        chances = (opinions * (torch.arange(len(opinions))[:, None] == picks)[..., None]).sum(0)
-    elif stack := system.saved.stack:
-        logs = opinions.clamp(min=1e-7).log().transpose(0, 1).flatten(1)
-        chances = (logs @ torch.tensor(stack.weight).T + torch.tensor(stack.bias)).softmax(1)
-    else:
-        chances = opinions.mean(0)
-    return (chances.clamp(min=1e-7).log() / system.saved.temperature).softmax(1)
-
-
 def export_onnx(folder: Path, file: Path) -> None:
     """The input `images` is (count, channels, size, size) from 0 to 1. The metadata hold the preprocessing."""
-    model = Model(folder)  # its own, since the networks are moved
+    model = Model(folder)  # loaded anew, since the export moves the networks to the CPU
     saved, selectors = model.manifest, [system.selector.fitted for system in model.systems if system.selector]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists the optional libraries that it did not find
     count = torch.export.Dim("count")

@@ -12,7 +12,7 @@ ML_OPSET = 3
 
 
 def splice(model: ir.Model, selectors: list[Any]) -> None:
-    """After the first of each, the graph has an output for each selector to read, and an input for it to write."""
+    """Put each selector between its extra output of the graph (descriptors) and its extra input (picks)."""
     graph = model.graph
     for number, ends in enumerate(zip(selectors, list(graph.outputs)[1:], list(graph.inputs)[1:], strict=True)):
         fitted, descriptors, picks = ends

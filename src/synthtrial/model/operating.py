@@ -30,7 +30,7 @@ class OperatingPoint:
 
     @property
     def how_to_keep(self) -> str:
-        """With all its digits: the threshold lies just below a positive's probability, and rounding up would miss it."""
+        """With all digits: the threshold lies just below a positive's probability, which rounding could miss."""
         return (
             f"To keep it, set ship.threshold to {max(self.threshold, 0)!r} and ship.positive to '{self.positive}' "
             "in the study's params.yaml, and run `dvc repro`."
@@ -42,8 +42,8 @@ class OperatingPoint:
 
         said = (
             f"An image is '{self.positive}' when that probability is above {self.threshold:.4g}. On validation images "
-            f"the sensitivity for '{self.positive}' is {shown(self.sensitivity, self.sensitivity_interval)} and the specificity "
-            f"{shown(self.specificity, self.specificity_interval)}. Images from elsewhere may differ."
+            f"the sensitivity for '{self.positive}' is {shown(self.sensitivity, self.sensitivity_interval)} and the "
+            f"specificity {shown(self.specificity, self.specificity_interval)}. Images from elsewhere may differ."
         )
         if self.positives < self.needed:
             said += (
@@ -56,7 +56,7 @@ class OperatingPoint:
 def operating_point(
     chances: np.ndarray, is_positive: np.ndarray, patients: tuple[int, int], positive: str, wanted: float
 ) -> OperatingPoint:
-    """`patients` counts positive and other patients. They are the sample size: a patient's images are not independent."""
+    """`patients` counts positive and other patients. They are the sample size, as their images are correlated."""
     if not 0 < wanted < 1:
         raise UserError(f"The sensitivity is {wanted:g}. Give a share between 0 and 1, such as 0.95.")
     if not all(patients):

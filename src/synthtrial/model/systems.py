@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from synthtrial.nets.backbones import Backbone, resize
 from synthtrial.nets.classifier import Classifier
 from synthtrial.nets.loop import place
 from synthtrial.nets.weights import load_weights
-from synthtrial.select.calibration import stacked, tempered
+from synthtrial.select.calibration import combine
 
 Features = Callable[[Backbone, tuple[int, ...]], Sequence[Tensor]]
 """A backbone's features of one batch, for each of some symmetries."""
@@ -62,15 +63,10 @@ class System:
     members: dict[str, Member]
     selector: Selector | None
 
-    def combine(self, opinions: np.ndarray, picks: np.ndarray | None) -> np.ndarray:
-        """Class probabilities, from opinions as (member, image, class) and the selector's picks."""
-        if picks is not None:
-            chances = opinions[picks, np.arange(len(picks))]
-        elif stack := self.saved.stack:
-            chances = stacked(opinions, np.array(stack.weight), np.array(stack.bias))
-        else:
-            chances = opinions.mean(0)
-        return tempered(chances, self.saved.temperature)
+    def combine(self, opinions: Any, picks: Any, xp: ModuleType = np) -> Any:
+        """Class probabilities, from the members' as (member, image, class) and the selector's picks."""
+        stack = self.saved.stack
+        return combine(opinions, picks, stack and (stack.weight, stack.bias), self.saved.temperature, xp=xp)
 
 
 class Loader:

@@ -92,7 +92,7 @@ def limit(distances: np.ndarray) -> float:
 
 
 def fit_reference(out: Path, weights: Path, shared: Path | None, training: Rows, held_out: Rows) -> None:
-    """A job: `reference.safetensors` and the held-out `distances.npy`. `shared` is a head's backbone, to be hashed."""
+    """A job: `reference.safetensors` and the held-out `distances.npy`. `shared` is only for the job's hash."""
     member = Loader(weights.parent).member(weights.name)
     taps = Taps(member.backbone)
 

@@ -78,6 +78,8 @@ def open_image(pixels: Pixels, side: int | None, scaling: Scaling | None = ROBUS
             except UnidentifiedImageError:
                 if not pixels.stat().st_size:
                     raise Unreadable("the file is empty") from None
+                if name.endswith((".tif", ".tiff")):  # Pillow has no mode for doubles, or for floats in colour
+                    return _from_array(_tiff_values(pixels), scaling)
                 if not name.endswith(DICOM):
                     raise Unreadable("it is corrupt, or not an image") from None
         from synthtrial.data.decoding.dicom import dicom_picture, read_dicom
@@ -122,6 +124,16 @@ def _from_pillow(file: Image.Image, path: Path, side: int | None, scaling: Scali
         opened = _from_array(np.asarray(file), scaling)
         return replace(opened, image=ImageOps.invert(opened.image)) if white_is_zero else opened
     return Opened(_flatten(file), *file.size)
+
+
+def _tiff_values(path: Path) -> np.ndarray:
+    import tifffile
+
+    with tifffile.TiffFile(path) as file:
+        if (series := file.series[0]).axes not in ("YX", "YXS") or series.keyframe.samplesperpixel > 4:
+            raise Unreadable(f"it holds an array of shape {series.shape}; export one grey or RGB image a file")
+        require_within_limit(series.shape[1], series.shape[0])
+        return series.asarray()
 
 
 def _turned(opened: Opened, file: Image.Image) -> Opened:

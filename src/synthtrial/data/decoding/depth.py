@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from synthtrial.data.decoding.params import ALL_TISSUES, WINDOWS, Window
 
 MAX_PIXELS = 200_000_000
+NO_DATA = -(2**15)
+"""The least signed 16-bit value, which is used for padding even where no header says so."""
 _SAMPLED = 256**2
 """A larger image's range is taken from a regular sample of at least this many pixels."""
 _ALL_TISSUES = (-1000, -160, 240, 1500), (0, 60, 220, 255)
@@ -76,11 +78,12 @@ def _robust_range(values: np.ndarray) -> tuple[float, float]:
     # Background is what lies within the noise of the median. Second differences do not take gradients for noise.
     roughness = np.abs(np.diff(values, 2, axis=1))
     noise = np.nanmedian(roughness) if np.isfinite(roughness).any() else 0
-    floor = np.sqrt(np.minimum(distances, np.sort(distances)[-5:][0] or np.inf)).mean() ** 2 / 8
-    weights = np.interp(distances / max(noise, floor), [0, 0.5, 2, 4], [0, 0.03, 0.03, 1])
-    # Outliers lie far beyond most of the foreground. A harmonic mean bounds their pull on that yardstick.
-    nearest_first = np.argsort(distances)
-    usual = 1 / np.mean(1 / _percentiles(distances[nearest_first], weights[nearest_first], 90, 97))
+    capped = np.minimum(distances, np.sort(distances)[-5:][0] or np.inf)  # four stray pixels never set the scale
+    least_noise = np.mean(capped**0.25) ** 4 / 8  # for a background that is exactly flat
+    weights = np.interp(capped / max(noise, least_noise), [0, 0.5, 2, 4], [0, 0.003, 0.003, 1])
+    # Outliers lie far beyond most of the foreground. A harmonic mean bounds their pull on that distance.
+    nearest_first = np.argsort(capped)
+    usual = 1 / np.mean(1 / _percentiles(capped[nearest_first], weights[nearest_first], 85, 95))
     weights *= np.interp(distances / usual, [1.5, 2.5], [1, 0])
     black, white = _percentiles(ordered, weights, 0, 0.5).mean(), _percentiles(ordered, weights, 99.5, 100).mean()
     return min(black, median), max(white, median)

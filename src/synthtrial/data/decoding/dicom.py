@@ -12,7 +12,7 @@ from pydicom.pixels import apply_color_lut
 from scipy.special import expit
 
 from synthtrial.data.decoding import dicom_jpeg
-from synthtrial.data.decoding.depth import Scaled, Unreadable, require_within_limit, scale, stretched, windowed
+from synthtrial.data.decoding.depth import NO_DATA, Scaled, Unreadable, require_within_limit, scale, stretched, windowed
 from synthtrial.data.decoding.legacy import by_bit_depth, dicom_by_bit_depth
 from synthtrial.data.decoding.params import ALL_TISSUES, Scaling
 
@@ -113,7 +113,7 @@ def _padding(stored: np.ndarray, data: pydicom.Dataset) -> np.ndarray:
     kind = "FloatPixel" if "FloatPixelData" in data else "DoubleFloatPixel" if stored.dtype.kind == "f" else "Pixel"
     ends = [end for key in ("Value", "RangeLimit") if (end := _number(data, f"{kind}Padding{key}")) is not None]
     if stored.dtype.kind == "i":  # writers often give a negative value as unsigned
-        ends = [end - 2**16 * (2**15 <= end < 2**16) for end in ends]
+        ends = [end - 2**16 * (2**15 <= end < 2**16) for end in ends] or [NO_DATA]
     return (stored >= min(ends, default=np.inf)) & (stored <= max(ends, default=-np.inf))
 
 

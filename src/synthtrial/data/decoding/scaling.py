@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from synthtrial.data.decoding.depth import Scaled, stretched, windowed
+from synthtrial.data.decoding.depth import NO_DATA, Scaled, stretched, windowed
 from synthtrial.data.decoding.legacy import by_bit_depth
 from synthtrial.data.decoding.params import Scaling
 
@@ -21,4 +21,4 @@ def eight_bits(values: np.ndarray, scaling: Scaling | None) -> tuple[NDArray[np.
     # A named window is in Hounsfield units, which an unsigned type cannot hold.
     if scaling.window and values.ndim == 2 and (values.dtype.kind in "if" or not isinstance(scaling.window, str)):
         return windowed(values, scaling.window), Scaled("window")
-    return stretched(values), Scaled("stretched")
+    return stretched(np.where(values == NO_DATA, np.nan, values)), Scaled("stretched")
