@@ -27,11 +27,13 @@ def sweep(
         raise UserError(f"--name is '{name}', but it names one folder under sweeps/. Leave out any slashes.")
 
     from synthtrial.report import words
-    from synthtrial.study.installed import note_newer_release
+    from synthtrial.study.installed import COPY, note_newer_release, release_of
     from synthtrial.study.presets import parse_settings
     from synthtrial.sweep import conclusions, curves, experiments, galleries, grid
     from synthtrial.sweep.results import Result
 
+    if release_of(Path(COPY)).release < (0, 3):
+        raise UserError("A sweep reads files that this study's release does not write. Run `synthtrial upgrade` first.")
     note_newer_release()
     fixed = parse_settings(changes or [])
     points = grid.grid(axes, fixed, params.load())

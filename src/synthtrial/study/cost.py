@@ -106,7 +106,7 @@ class _Work:
 
     def answer(self, model: ModelParams, recipe: Recipe) -> float:
         """One image. Whether `rotation: auto` will ask for two views or four is not known yet."""
-        views = {"auto": 3, 180: 4}.get(recipe.augmentation.rotation, 1 + recipe.augmentation.mirror)
+        views = {"auto": 3, 180: 4}.get(recipe.augmentation.rotation, 1 + bool(recipe.augmentation.mirror))
         return self.encode(model) * (views if recipe.average_views and not model.frozen else 1)
 
     def classifier(self, model: ModelParams, recipe: Recipe, augmented: bool, trials: int = 1) -> float:
