@@ -5,11 +5,14 @@ from pathlib import Path
 from synthtrial.core import params
 from synthtrial.core.stage import run_stage
 from synthtrial.data.fetch import fetch
+from synthtrial.data.finding.inputs import renew_links
 from synthtrial.data.params import DataParams
 
 
 def main() -> None:
-    fetch(params.read("data", DataParams), Path("data/fetch"), Path("metrics/audit.json"))
+    data = params.read("data", DataParams)
+    renew_links(data, Path())
+    fetch(data, Path("data/fetch"), Path("metrics/audit.json"))
 
 
 if __name__ == "__main__":

@@ -89,7 +89,7 @@ def test_git_sees_only_counts(files, fetched):
     shutil.copy(root / "a/Smith_1.png", root / "a/Smith_2.png")
     assert "Smith" in fetched().problems
     counts = json.loads(Path("metrics.json").read_text())
-    assert counts == {"images": 3, "groups": 2, "duplicates": 1, "leaked": 0, "skipped": 0, "problems": 3}
+    assert counts == {"images": 3, "groups": 2, "duplicates": 1, "leaked": 0, "skipped": 0, "problems": 4}
 
 
 def test_the_phantom_is_stored_as_drawn(fetched):

@@ -73,7 +73,7 @@ def test_patients_that_paths_suggest_are_grouped_and_stated(files, fetched, name
     who = {f"{'ab'[p % 2]}/{name.format(p=p, i=i, side=sides[i])}.png": p for p in range(12) for i in (0, 1)}
     result = fetched(files(*who))
     assert len({(who[origin], group) for origin, group in result.by("group").items()}) == result.audit["groups"] == 12
-    assert any(result.audit["patient_pattern"] in note for note in result.audit["notes"])
+    assert any(note.startswith("Took the patients from") for note in result.audit["notes"])
     assert fetched(patient_pattern="none").audit["groups"] == 24
 
 
@@ -82,9 +82,12 @@ def test_numbering_that_starts_again_is_no_patient(files, fetched):
     assert fetched().audit["groups"] == 48
 
 
-def test_a_weak_hint_of_patients_is_a_problem(files, fetched):
-    files(*(f"{'ab'[p % 2]}/{p}_{i}.png" for p in range(4) for i in (0, 1)))
-    assert "No patient key is set" in fetched().problems
+@pytest.mark.parametrize("name", ["{p}_{i}", "k{p}/{i}"])
+def test_a_weak_hint_of_patients_is_a_question_whose_answer_works(files, fetched, name):
+    files(*(f"{'ab'[p % 2]}/{name.format(p=p, i=i)}.png" for p in range(4) for i in (0, 1)))
+    with pytest.raises(UserError, match=r"could be the patient.*--patient-pattern") as asked:
+        fetched()
+    assert fetched(patient_pattern=str(asked.value).split("'")[-2]).audit["groups"] == 4
 
 
 def mask(path, level=255):

@@ -2,9 +2,11 @@ import shutil
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from synthtrial.core.errors import UserError
+from synthtrial.core.files import write_csv
 from synthtrial.data.finding.inputs import local_inputs
 from synthtrial.data.params import DataParams
 
@@ -29,6 +31,7 @@ AS_SAVED = {
     "spaces": CLEAN.replace(",", " , "),
     "title": "Export, by name\nFile\n\n" + CLEAN.replace("\nimg/003", "\n\nimg/003"),
     "own names": CLEAN.replace("path,label,patient,split", "File Name,DIAGNOSIS,Patient-ID,Set"),
+    "unforeseen names": CLEAN.replace("path,label,patient,split", "Bild,Befund,Patient,Teil"),
     "letter case": CLEAN.replace("benign,007,train,Zürich,54", "benign.,007,Training,Zu\u0308rich,54"),
     "Windows paths": CLEAN.replace("img/", "C:\\Users\\me\\export\\IMG\\"),
     "bare ids without zeros": CLEAN.replace("img/00", "").replace(".png", ""),
@@ -72,8 +75,7 @@ def test_a_workbook_with_numbers_and_a_sheet_of_notes(fetched):
     sheet.merge_cells("C5:C6")
     book.save("t.xlsx")
     result = fetched(labels="t.xlsx", path_column="bild", label_column="Befund", patient_column="Wer")
-    assert result.manifest[["label", "group"]].to_dict("list") == {"label": ["0", "1", "1"], "group": [0, 1, 1]}
-    assert "007 and 7" in result.problems
+    assert result.manifest[["label", "group"]].to_dict("list") == {"label": ["0", "1", "1"], "group": [0, 0, 0]}
     assert "does not list: img/004.png" in result.problems
 
 
@@ -88,8 +90,8 @@ def test_tables_named_after_splits_are_read_together(fetched):
     [
         ("", "is empty"),
         ("path,label\n", "no rows"),
-        ("img/001.png,a\nimg/002.png,b\n", "no column 'path'"),
-        (CLEAN.replace("label", "Befund"), "data.label_column"),
+        ("a,b\nx,y\n", "No column of labels.csv names the images.*--path-column"),
+        (CLEAN.replace("label", "Befund").replace("Hospital", "Ort"), "'Befund' in .*'Ort'.*--label-column"),
         (CLEAN.replace("label", "class").replace("Age", "diagnosis"), "any of the columns class, diagnosis"),
         (CLEAN.replace("test", "fold 3"), "row 5, has the split 'fold 3'"),
         (CLEAN.replace("malignant", "#N/A"), "no class: img/003.png"),
@@ -110,10 +112,15 @@ def test_a_named_column_must_exist(fetched):
         fetched(table(CLEAN), site_column="hospitl")
 
 
-def test_another_encoding_is_refused_not_guessed(fetched):
-    Path("src/t.csv").write_text(CLEAN, encoding="cp1252")
-    with pytest.raises(UserError, match="not UTF-8"):
-        fetched("src/t.csv")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_the_encodings_that_excel_writes(fetched, encoding):
+    Path("src/t.csv").write_text(CLEAN, encoding=encoding)
+    assert read(fetched("src/t.csv")) == EXPECTED
+
+
+def test_the_apostrophe_of_our_own_tables_is_undone(fetched):
+    write_csv(Path("src/t.csv"), pd.DataFrame({"path": EXPECTED["origin"], "label": ["-1", "-1", "+", "'s"]}))
+    assert fetched().audit["classes"] == {"'s": 1, "+": 1, "-1": 2}
 
 
 def test_a_table_in_an_archive_reaches_no_file_outside(files, fetched):

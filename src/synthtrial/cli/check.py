@@ -16,6 +16,14 @@ def check(
     dump: Annotated[Path | None, Option(metavar="DIR", help="Write each image as the pipeline will see it.")] = None,
     size: Annotated[int, Option(help="Side of the stored square images.")] = 128,
     fit: Annotated[str, Option(help="How other shapes become square: stretch or pad.")] = "stretch",
+    window: Annotated[
+        str | None, Option(metavar="NAME", help="The window for CT: a name such as lung, or centre,width.")
+    ] = None,
+    finding: Annotated[
+        str | None, Option(metavar="NAME", help="Of several findings an image, the one to tell from the rest.")
+    ] = None,
+    uncertain: Annotated[str | None, Option(help="What the finding's -1 means: positive, negative or exclude.")] = None,
+    blank: Annotated[str | None, Option(help="What its empty cells mean, in the same words.")] = None,
     label_pattern: Annotated[
         list[str] | None, Option(metavar="REGEX", help="The label in the file name; or CLASS=REGEX, once a class.")
     ] = None,

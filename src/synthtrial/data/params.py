@@ -10,6 +10,7 @@ from synthtrial.data.decoding.params import Decoding
 PHANTOM = "phantom"
 ROLES = ("path", "label", "patient", "split", "mask", "site")
 """What a table's column can mean. Each has a `<role>_column` parameter."""
+Meaning = Literal["positive", "negative", "exclude"]
 
 
 class DataParams(Decoding):
@@ -22,24 +23,19 @@ class DataParams(Decoding):
     labels: str | None = Field(
         default=None, description="CSV, TSV or xlsx table with a path and a label for each image"
     )
-    path_column: str | None = Field(
-        default=None, description="The table's column of image files; null finds the usual names"
+    path_column: str | None = Field(default=None, description="The table's column of image files; null finds it")
+    label_column: str | None = Field(default=None, description="The table's column of classes; null finds it")
+    patient_column: str | None = Field(default=None, description="The table's column of patients; null finds it")
+    split_column: str | None = Field(default=None, description="The table's column of train/val/test; null finds it")
+    mask_column: str | None = Field(default=None, description="The table's column of mask files; null finds it")
+    site_column: str | None = Field(default=None, description="The table's column of hospitals; null finds it")
+    finding: str | None = Field(
+        default=None, description="In a table with several findings an image: the one to tell from all the rest"
     )
-    label_column: str | None = Field(
-        default=None, description="The table's column of classes; null finds the usual names"
+    uncertain: Meaning | None = Field(
+        default=None, description="What -1 means in the finding's column: positive, negative, or exclude the image"
     )
-    patient_column: str | None = Field(
-        default=None, description="The table's column of patients; null finds the usual names"
-    )
-    split_column: str | None = Field(
-        default=None, description="The table's column of train/val/test; null finds the usual names"
-    )
-    mask_column: str | None = Field(
-        default=None, description="The table's column of mask files; null finds the usual names"
-    )
-    site_column: str | None = Field(
-        default=None, description="The table's column of hospitals; null finds the usual names"
-    )
+    blank: Meaning | None = Field(default=None, description="What an empty cell means there, in the same words")
     label_pattern: str | dict[str, str] | None = Field(
         default=None, description="Label in the file name: a regex such as _(benign|malignant), or class: regex"
     )
@@ -83,6 +79,10 @@ class DataParams(Decoding):
             raise ValueError(f"phantom_patients has no effect on this source: leave it at {default}, or use subset")
         if self.label_column and self.label_pattern:
             raise ValueError("label_column and label_pattern both say where the labels are: set one to null")
+        if self.finding and self.label_pattern:
+            raise ValueError("finding and label_pattern both say where the labels are: set one to null")
+        if (self.uncertain or self.blank) and not self.finding:
+            raise ValueError("uncertain and blank describe the column of a finding: set finding, or these to null")
         if self.patient_column and self.patient_pattern:
             raise ValueError("patient_column and patient_pattern both say who the patient is: set one to null")
         return self
@@ -93,5 +93,5 @@ class DataParams(Decoding):
 
     def set_for_files(self) -> list[str]:
         """The parameters that are set and that only mean something for image files."""
-        keys = ("labels", "label_pattern", "patient_pattern", *(f"{role}_column" for role in ROLES))
+        keys = ("labels", "finding", "label_pattern", "patient_pattern", *(f"{role}_column" for role in ROLES))
         return [key for key in keys if getattr(self, key)]

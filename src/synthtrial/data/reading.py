@@ -13,11 +13,12 @@ from synthtrial.core.files import Images
 from synthtrial.core.params import PARAMS
 from synthtrial.core.terminal import notices
 from synthtrial.data.decoding.params import Decoding, Fit
+from synthtrial.data.decoding.scaling import Scaling
 from synthtrial.data.decoding.store import Store, refuse_unreadable
 from synthtrial.data.finding.entries import Remarks
-from synthtrial.data.finding.folders import pair_masks
 from synthtrial.data.finding.labels import unify
 from synthtrial.data.finding.listing import list_source
+from synthtrial.data.finding.masks import pair_masks
 from synthtrial.data.finding.walk import walk
 from synthtrial.data.params import DataParams
 
@@ -38,13 +39,25 @@ def image_files(folder: Path) -> list[Path]:
     return [images[entry.origin] for entry in pair_masks(images, Remarks())]
 
 
-def read_folder(path: Path | str, side: int, fit: Fit = "stretch") -> tuple[Images, pd.DataFrame]:
-    """The images of a folder or archive as `fetch` would store them, and their origin and label ("" without one)."""
+def without_masks(files: list[Path]) -> list[Path]:
+    """The files in their order, but for those that are masks of the others."""
+    kept = {entry.origin for entry in pair_masks({file.absolute().as_posix(): file for file in files}, Remarks())}
+    return [file for file in files if file.absolute().as_posix() in kept]
+
+
+def read_folder(
+    path: Path | str, side: int, fit: Fit = "stretch", scaling: Scaling | None = None
+) -> tuple[Images, pd.DataFrame]:
+    """The images of a folder or archive as `fetch` would store them, and their origin and label ("" without one).
+
+    With a study's `scaling`, they get that study's window.
+    """
     remarks = Remarks()
     with downloads_folder() as downloads, tempfile.TemporaryFile() as spool:
         params = DataParams(source=str(path), patient_pattern="none", given_split="ignore")
         entries = list_source(params, downloads, remarks, main=False).entries
         store = Store(spool, Decoding(size=side, fit=fit))
+        store.scaling = scaling or store.scaling
         for entry in entries:
             entry.masks = ()
         pictures, faults = store.add(entries, f"Reading {Path(path).name}")

@@ -15,6 +15,7 @@ from synthtrial.data.finding.entries import Remarks
 from synthtrial.data.finding.gather import gather
 from synthtrial.data.finding.labels import Unlabelled
 from synthtrial.data.finding.locate import local_path
+from synthtrial.data.finding.patients import join, linked
 from synthtrial.data.params import DataParams
 from synthtrial.data.reading import downloads_folder
 
@@ -28,7 +29,7 @@ class Survey:
     classes: dict[str, int]
     """Images a class."""
     patients: dict[str, int]
-    """Patients a class, as far as paths and tables tell; an image without a key counts as one."""
+    """Patients a class, as far as paths, tables and headers tell; an image without a key counts as one."""
     test_images: int
     has_masks: bool
     side: int
@@ -66,10 +67,10 @@ def survey(
                 sample.append((min(opened.width, opened.height), square(opened, 32, "stretch").shape[2]))
     if listing.label_pattern:
         values["label_pattern"] = listing.label_pattern
-    # A guess stays out of the file, where it would overrule DICOM headers. `fetch` makes it again, and says so.
-    if listing.patient_pattern and not listing.suggested_pattern:
+    if listing.patient_pattern:
         values["patient_pattern"] = listing.patient_pattern
-    patients = Counter(label for label, _ in {(entry.label, entry.patient or entry.origin) for entry in entries})
+    groups = join(len(entries), linked([entry.keys for entry in entries]))
+    patients = Counter(label for label, _ in set(zip((entry.label for entry in entries), groups, strict=True)))
     return Survey(
         values=values,
         classes=dict(sorted(Counter(entry.label for entry in entries).items())),

@@ -1,19 +1,13 @@
-"""Letting DVC watch the files that parameters name.
+"""Letting DVC watch the files that parameters name, through the entries under `inputs/` that stages depend on."""
 
-`dvc.yaml` cannot depend on a parameter that is sometimes a path, sometimes a URL and sometimes null. So each such
-parameter has an entry under `inputs/`: a link to its file or folder, or else a fixed note. Stages depend on those.
-"""
-
-import os
 from pathlib import Path
 
 from synthtrial.core.errors import UserError
-from synthtrial.data.finding.inputs import local_inputs
+from synthtrial.data.finding.inputs import NO_FILE, link, local_inputs
 from synthtrial.gen.outside import source_of
 from synthtrial.study.params import Params
 
 OUTPUTS = ("data", "models", "report", "metrics", "inputs", "src", "stages")
-NO_FILE = "This parameter names no local file. When it does, this entry is a link to it.\n"
 
 
 def watched(params: Params, study: Path) -> dict[str, Path | None]:
@@ -28,7 +22,7 @@ def watched(params: Params, study: Path) -> dict[str, Path | None]:
         place = (study / target).resolve()
         if not place.exists():
             raise UserError(f"{target} does not exist. It is named under '{name}' in params.yaml.")
-        if study.resolve().is_relative_to(place):
+        if study.resolve().is_relative_to(place) and name != "data.images":  # only the folders' common parent
             raise UserError(
                 f"The study lies inside its input {target}, which it would change. Put it beside that folder."
             )
@@ -44,7 +38,4 @@ def link_inputs(params: Params, study: Path) -> None:
         if entry.is_symlink() or (entry.is_file() and entry.read_bytes() == NO_FILE.encode()):
             entry.unlink()
     for name, target in targets.items():
-        if target is None:
-            (folder / name).write_text(NO_FILE)
-        else:
-            (folder / name).symlink_to(os.pardir / target)  # an absolute target stays absolute
+        link(study, name, target)

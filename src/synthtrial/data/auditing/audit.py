@@ -13,7 +13,7 @@ from synthtrial.data.auditing.shortcuts import shortcut_scores
 from synthtrial.data.finding.entries import count, some
 
 SPLITS = ("train", "val", "test", "external")
-_FEWEST_GROUPS = 3
+_EXAMPLES = 6
 _DISAGREEMENT = 0.1
 _CUES = {"size": "The image size", "borders": "The border", "corners": "The corners", "site": "The site"}
 
@@ -28,6 +28,7 @@ class Audit:
     duplicates: int
     problems: list[str]
     notes: list[str]
+    examples: list[dict[str, str]]
     drawn: bool
     credit: str | None
     patients: int | None
@@ -49,6 +50,7 @@ class Audit:
     mask_set: int
     side: int
     channels: int
+    scaling: dict[str, object]
     shortcuts: dict[str, float]
     detectable_effect: float | None
     sha256: str
@@ -63,12 +65,12 @@ class Audit:
 
 
 def audit(dataset: Dataset) -> Audit:
-    table = dataset.manifest.assign(patient=dataset.patients, family=dataset.families)
+    table = dataset.manifest.assign(patient=dataset.patients)
     gathered, public = dataset.gathered, dataset.gathered.listing.public
     duplicates = len(table) - table["family"].nunique()
     exact = len(table) - len({picture.digest for picture in dataset.pictures})
     copied = table[table["family"].duplicated(keep=False)]
-    sides = table[table["patient"] != ""].groupby("patient")["given"].nunique()
+    sides = table[table["patient"] >= 0].groupby("patient")["given"].nunique()
     by_split = {split: rows for split in SPLITS if len(rows := table[table["given"] == split])}
     scores, suspicious = shortcut_scores(dataset.manifest, dataset.pictures)
     shortcuts = [
@@ -93,7 +95,8 @@ def audit(dataset: Dataset) -> Audit:
             *pixel_problems(dataset),
             *shortcuts,
         ],
-        notes=dataset.remarks.notes,
+        notes=[*dataset.remarks.notes, *_counted_once(table)],
+        examples=_examples(dataset),
         drawn=dataset.drawn,
         credit=public.credit if public else None,
         patients=len(sides) or None,
@@ -115,6 +118,7 @@ def audit(dataset: Dataset) -> Audit:
         mask_set=len(dataset.mask_set),
         side=dataset.store.side,
         channels=dataset.channels,
+        scaling=dataset.store.scaling.model_dump(mode="json"),
         shortcuts=scores,
         detectable_effect=detectable_effect(list(_groups_by_class(_tested(table)).values())),
         sha256=_fingerprint(dataset),
@@ -133,6 +137,20 @@ def detectable_effect(groups_by_class: list[int]) -> float | None:
         return None
     error = math.sqrt(_DISAGREEMENT * sum(1 / groups for groups in groups_by_class)) / len(groups_by_class)
     return round(min((1.96 + 0.84) * error, 1.0), 3)
+
+
+def _examples(dataset: Dataset) -> list[dict[str, str]]:
+    """A few images as they were read, of different classes, each beside the next of its group."""
+    table = dataset.manifest
+    groups = table.drop_duplicates("label")["group"]
+    rows = table[table["group"].isin(groups)].groupby("group").head(2 if len(groups) <= _EXAMPLES / 2 else 1)
+    entries = [dataset.pictures[image].entry for image in rows["image"].head(_EXAMPLES)]
+    return [{"file": e.origin, "class": e.label, "patient": e.patient, "split": e.given} for e in entries]
+
+
+def _counted_once(table: pd.DataFrame) -> list[str]:
+    repeats = _tested(table)["family"].duplicated().sum()
+    return [f"Copies within a test set are scored once, which leaves out {count(repeats, 'image')}."] * bool(repeats)
 
 
 def _tally(values: pd.Series) -> dict[str, int]:
@@ -164,13 +182,18 @@ def _split_problems(table: pd.DataFrame) -> Iterator[str]:
     external, test = (table[table["given"] == split] for split in ("external", "test"))
     if len(shared := external[external["group"].isin(test["group"])]):
         yield f"The external set shares patients or copies with the test set: {some(shared['origin'])}."
-    learnt = _groups_by_class(table[~table["given"].isin(["test", "external"]) & ~table["leaked"]])
+    learnt = table[~table["given"].isin(["test", "external"]) & ~table["leaked"]]
+    sizes = {label: rows["group"].value_counts() for label, rows in learnt.groupby("label")}
+    advice = "Check the patient key, or add patients."
+    if max((own.sum() if len(test) else len(own) for own in sizes.values()), default=0) < (3 if len(test) else 4):
+        yield f"No class has enough patients for training, validation and test, so `split` will stop. {advice}"
     for label in sorted(set(table["label"])):
-        if (groups := learnt.get(label, 0)) < _FEWEST_GROUPS - bool(len(test)):
+        own = sizes.get(label, pd.Series([0]))
+        # Without a given test set, the largest group is tested in some run, and two images must be left to train on.
+        if own.sum() - own.max() * (not len(test)) < 2:
             yield (
-                f"The class '{label}' has {count(groups, 'group')} to learn from, too few to be in training,"
-                " validation and test at once. Check its spelling and the patient key, add patients, or leave it out"
-                " with data.subset."
+                f"The class '{label}' has {count(own.sum(), 'image')} to learn from, of too few patients, so `split`"
+                f" will stop. {advice} Or mend its spelling, or leave it out with data.subset."
             )
         if len(test) and label not in set(test["label"]):
             yield f"The given test set has no image of the class '{label}'."

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.core.errors import UserError
-from synthtrial.data.auditing import groups
 from synthtrial.data.auditing.copies import find_copies
 from synthtrial.data.decoding.store import Picture, Store, refuse_unreadable
-from synthtrial.data.finding.entries import Listing, Remarks, count, some
+from synthtrial.data.finding.entries import Remarks, count, some
 from synthtrial.data.finding.gather import Gathered, gather
 from synthtrial.data.finding.labels import require_classes
+from synthtrial.data.finding.patients import join, linked
 from synthtrial.data.params import PHANTOM, DataParams
 
 
@@ -27,10 +27,12 @@ class Dataset:
     channels: int
     pictures: list[Picture]
     manifest: pd.DataFrame
-    """A row a picture: image, label, group, given, leaked, has_mask, origin, width, height, and meta_<name>."""
-    patients: list[str]
-    families: np.ndarray
-    """A number a picture, shared by copies."""
+    """A row a picture: image, label, group, given, leaked, has_mask, origin, width, height, meta_<name>, and family.
+
+    A group must stay on one side of every split. A family is a picture with its copies.
+    """
+    patients: np.ndarray
+    """A number a picture, or -1 without a patient key."""
     mask_set: list[Picture]
     skipped: list[str]
     remarks: Remarks
@@ -55,13 +57,11 @@ def read_dataset(params: DataParams, downloads: Path) -> Iterator[Dataset]:
         _require_classes(pictures)
 
         size, everything = len(pictures), pictures + extra
-        keys = groups.patient_keys(pictures, gathered.listing, remarks, headers=params.patient_pattern != "none")
-        known = keys + groups.patient_keys(extra, Listing([]), Remarks(), headers=params.patient_pattern != "none")
-        links = [*find_copies(everything), groups.same_patient(known)]
+        links = [linked([picture.entry.keys for picture in everything]), *find_copies(everything)]
         within = [pairs[(pairs < size).all(axis=1)] for pairs in links]
-        families = groups.join(size, *within[:2])
-        manifest = _manifest(pictures, groups.join(size, *within)).assign(family=families)
-        mask_set = _apart(extra, groups.join(len(everything), *links), remarks)
+        patients = np.where([bool(picture.entry.keys) for picture in pictures], join(size, within[0]), -1)
+        manifest = _manifest(pictures, join(size, *within)).assign(family=join(size, *within[1:]))
+        mask_set = _apart(extra, join(len(everything), *links), remarks)
         channels = max(picture.channels for picture in pictures)
         yield Dataset(
             params.source == PHANTOM,
@@ -70,8 +70,7 @@ def read_dataset(params: DataParams, downloads: Path) -> Iterator[Dataset]:
             channels,
             pictures,
             manifest,
-            keys,
-            families,
+            patients,
             mask_set,
             faults + more,
             remarks,
@@ -108,7 +107,14 @@ def _manifest(pictures: list[Picture], group: np.ndarray) -> pd.DataFrame:
     )
     for name in sorted({name for entry in entries for name in entry.meta}):
         manifest[f"meta_{name}"] = [entry.meta.get(name, "") for entry in entries]
-    return manifest.assign(leaked=groups.leaks(manifest["group"], manifest["given"]))
+    return manifest.assign(leaked=_leaks(manifest["group"], manifest["given"]))
+
+
+def _leaks(group: pd.Series, given: pd.Series) -> pd.Series:
+    """The images that no model may learn from, because their group is also in a set that judges it."""
+    tested = group.isin(group[given.isin(["test", "external"])])
+    validated = group.isin(group[given == "val"])
+    return (given.isin(["", "train", "val"]) & tested) | ((given == "train") & validated)
 
 
 def _apart(extra: list[Picture], group: np.ndarray, remarks: Remarks) -> list[Picture]:

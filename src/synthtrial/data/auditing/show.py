@@ -1,6 +1,6 @@
 """The audit in the terminal."""
 
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from synthtrial.core.terminal import console
@@ -26,6 +26,11 @@ def show(audit: Audit) -> None:
     for label in audit.classes:
         table.add_row(Text(_printable(label)), *(f"{column.get(label, 0):,}" for column in columns.values()))
     console.print(table)
+    shown = [title for title in audit.examples[0] if title != "split" or audit.splits]
+    examples = Table(*(Column(title, overflow="fold") for title in shown), box=None, padding=(0, 2))
+    for example in audit.examples:
+        examples.add_row(*(Text(_printable(example[title] or "-")) for title in shown))
+    console.print("For example:", examples)
     if left := [
         f"{n:,} {why}" for n, why in ((audit.excluded, "excluded"), (audit.outside_subset, "outside the subset")) if n
     ]:

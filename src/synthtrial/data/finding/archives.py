@@ -64,7 +64,19 @@ def _untar(archive: Path, folder: Path) -> None:
             size += member.size
             _admit_size(archive, size, number, free)
             _admit_name(archive, member.name, set() if member.isdir() else seen)
-            packed.extract(member, folder, filter="data")
+            if member.isdir():
+                continue
+            # Only plain files are written, so no link or device can lead outside. A link becomes a copy.
+            try:
+                content = packed.extractfile(member)
+            except KeyError:
+                content = None
+            if content is None:
+                raise UserError(f"{archive} holds '{member.name}', which is no file or links to something outside it.")
+            (target := folder / member.name).parent.mkdir(parents=True, exist_ok=True)
+            with target.open("wb") as file:
+                shutil.copyfileobj(content, file)
+                size += file.tell() - member.size
         # tarfile takes a file that was cut between two members for a whole one.
         assert packed.fileobj
         packed.fileobj.seek(packed.offset)

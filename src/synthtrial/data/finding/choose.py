@@ -1,13 +1,12 @@
 """Leaving images out on request: by a list, or to keep a subset of the classes."""
 
-import csv
 from pathlib import Path
 
 from synthtrial.core.errors import UserError, nearest
 from synthtrial.core.seeds import seed_for
 from synthtrial.data.finding.entries import Entry, some, spelling
 from synthtrial.data.finding.finder import NameIndex
-from synthtrial.data.finding.tables import NotAnImageTable, read_tables, read_text
+from synthtrial.data.finding.tables import rank, read_sheets, read_text
 from synthtrial.data.finding.walk import TEXT_TABLES, WORKBOOKS
 
 
@@ -30,14 +29,14 @@ def without_excluded(path: Path, *sources: list[Entry]) -> list[list[Entry]]:
 
 def _lines(path: Path) -> list[str]:
     if path.suffix.lower() in TEXT_TABLES + WORKBOOKS:
-        try:
-            return [table.cell(line, "path") for table in read_tables(path, {}) for line in table.rows]
-        except NotAnImageTable:
-            if path.suffix.lower() in WORKBOOKS:
-                raise
-            return [row[0].strip() for row in csv.reader(read_text(path).splitlines()) if row and row[0].strip()]
-    lines = (line.strip().strip('"') for line in read_text(path).splitlines())
-    return [line for line in lines if line and not line.startswith("#")]
+        lines = []
+        for table in read_sheets(path):
+            ranks = [rank(name, "path") for name in table.header]
+            rows = (table if any(ranks) else table.without_header()).rows
+            lines += [row[ranks.index(max(ranks))] for row in rows.values()]
+        return lines
+    texts = (line.strip().strip('"') for line in read_text(path).splitlines())
+    return [line for line in texts if line and not line.startswith("#")]
 
 
 def subset(entries: list[Entry], wanted: dict[str, int | str]) -> list[Entry]:

@@ -21,6 +21,9 @@ class Entry:
     pixels: Pixels
     label: str = ""
     patient: str = ""
+    """A name for the patient, to show."""
+    keys: tuple[str, ...] = ()
+    """Images that share any key belong to one patient."""
     given: str = ""
     masks: tuple[Pixels, ...] = ()
     meta: dict[str, str] = field(default_factory=dict)
@@ -42,11 +45,9 @@ class Listing:
     public: PublicSet | None = None
     label_pattern: str | dict[str, str] | None = None
     patient_pattern: str | None = None
-    """The patterns in use, whether given or found."""
-    suggested_pattern: str | None = None
-    """A patient pattern that the paths suggest. DICOM headers overrule it."""
+    """The patterns in use: the user's, or a public set's."""
     unlisted: int = 0
-    """Images in the source that its table does not mention."""
+    """Images in the source to which its tables give no class."""
 
 
 def tidy(text: str) -> str:
@@ -68,3 +69,8 @@ def some(names: Iterable[object], limit: int = 3) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def option(parameter: str) -> str:
+    """A parameter by both of its names, for a message."""
+    return f"data.{parameter} (--{parameter.replace('_', '-')} for `synthtrial check`)"

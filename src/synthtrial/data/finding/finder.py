@@ -1,5 +1,6 @@
-"""Finding the file that a table's cell or an exclusion list's line means."""
+"""Finding the files that a table's cell or an exclusion list's line means."""
 
+import filecmp
 import os
 import re
 from collections import defaultdict
@@ -7,9 +8,13 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
-from synthtrial.core.errors import UserError
-from synthtrial.data.finding.entries import some, tidy
-from synthtrial.data.finding.walk import origin_of, shared_start, stem, walk
+from synthtrial.data.finding.entries import Entry, Remarks, tidy
+from synthtrial.data.finding.masks import pair_masks
+from synthtrial.data.finding.walk import Contents, origin_of, shared_start, stem, walk
+from synthtrial.data.finding.words import has_digit, plain, split_in, tokens
+
+_UPLOADED = re.compile(r"^[0-9a-f]{8,}[-_]")
+"""What labelling tools put before a file's name."""
 
 
 def _parts(path: str) -> list[str]:
@@ -21,7 +26,9 @@ class NameIndex:
     """Matches paths as people write them: in another letter case, with backslashes, without folders or extension."""
 
     def __init__(self, origins: Iterable[str]) -> None:
-        self._by_name: dict[str, list[tuple[str, list[str]]]] = defaultdict(list)
+        # By name, and by name and the folders above it, so that a name that every folder holds is found at once.
+        self._below: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._whole: dict[tuple[str, ...], list[str]] = defaultdict(list)
         self._folders: set[str] = set()
         for origin in origins:
             name, *folders = _parts(origin)
@@ -29,49 +36,96 @@ class NameIndex:
             # A spreadsheet turns the id 007 into 7.
             number = ["#" + stem(name).lstrip("0")] if stem(name).isdecimal() else []
             for key in {name, stem(name), *number}:
-                self._by_name[key].append((origin, folders))
+                self._whole[key, *folders].append(origin)
+                for depth in range(len(folders) + 1):
+                    self._below[key, *folders[:depth]].append(origin)
 
     def matches(self, written: str) -> list[str]:
         name, *folders = _parts(written) or [""]
-        elsewhere = bool(PureWindowsPath(written).anchor) or ".." in folders
-        depths = {}
-        for origin, above in self._by_name.get(name) or self._by_name.get("#" + name.lstrip("0"), []):
-            depth = shared_start([folders, above])
-            # benign/1.png is never malignant/1.png, but C:\export\1.png may be images/1.png.
-            if depth in (len(folders), len(above)) or (elsewhere and folders[depth] not in self._folders):
-                depths[origin] = depth
-        return [origin for origin, depth in depths.items() if depth == max(depths.values())]
+        forms = (name, stem(name), "#" + name.removesuffix(".0").lstrip("0"), _UPLOADED.sub("", name))
+        key = next((form for form in forms if (form,) in self._below), None)
+        if key is None:
+            return []
+        depth = max(depth for depth in range(len(folders) + 1) if (key, *folders[:depth]) in self._below)
+        # benign/1.png is never malignant/1.png, but C:\export\1.png may be images/1.png.
+        elsewhere = bool(PureWindowsPath(written).anchor) or written.startswith("/") or ".." in folders
+        if depth == len(folders) or (elsewhere and folders[depth] not in self._folders):
+            return self._below[key, *folders[:depth]]
+        return self._whole.get((key, *folders[:depth]), [])
 
 
 class Finder:
-    """Looks in the source's folder, then beside the table, then anywhere in the source."""
+    """Looks beside the table, then in the source's folder, then anywhere in the source."""
 
-    def __init__(self, root: Path, images: dict[str, Path] | None = None, *, confined: bool = False) -> None:
-        self.root, self._known, self._confined = Path(os.path.abspath(root)), images, confined  # noqa: PTH100
+    def __init__(self, root: Path, contents: Contents | None = None, *, confined: bool = False) -> None:
+        self.root, self._given, self._confined = Path(os.path.abspath(root)), contents, confined  # noqa: PTH100
+        self.twins: set[str] = set()
+        """Files that repeat a listed one, in name and bytes."""
+        self.remarks = Remarks()
+        self._outside: dict[str, Path] = {}
 
     @cached_property
-    def _images(self) -> dict[str, Path]:
-        return walk(self.root).images if self._known is None else self._known
+    def contents(self) -> Contents:
+        return self._given or walk(self.root)
+
+    @cached_property
+    def images(self) -> dict[str, Entry]:
+        """The source's images, with the masks that lie beside them."""
+        return {entry.origin: entry for entry in pair_masks(self.contents.images, self.remarks)}
 
     @cached_property
     def _index(self) -> NameIndex:
-        return NameIndex(self._images)
+        return NameIndex(self.contents.images)
 
-    def find(self, written: str, table: Path, *, column: str = "path") -> tuple[str, Path]:
-        """The origin and the file. For a file that is missing, the path where it should be."""
+    def path(self, origin: str) -> Path:
+        """For a file that is missing, a path where nothing is."""
+        return self._outside.get(origin) or self.contents.images.get(origin, self.root / ".missing" / "file")
+
+    def files(self, written: str, table: Path) -> list[str]:
+        """The origins of the files that a cell could name."""
         relative = written.replace("\\", "/")
-        if self._known and relative in self._known:
-            return relative, self._known[relative]
-        for base in (self.root, table.absolute().parent):
-            path = Path(os.path.normpath(base / relative))
-            inside = path.is_relative_to(self.root)
+        for base in (table.absolute().parent, self.root):
+            path = os.path.normpath(os.path.join(base, relative))  # noqa: PTH118 (pathlib is slow for a long table)
+            inside = path.startswith(f"{self.root}{os.sep}")
             if (inside or not self._confined) and os.path.isfile(path):  # noqa: PTH113 (no error for a long name)
-                return origin_of(str(path.relative_to(self.root)) if inside else relative), path
-        found = self._index.matches(written)
-        if len(found) > 1:  # images/a.png and masks/a.png
-            found = [origin for origin in found if ("mask" in origin.lower()) == (column == "mask")] or found
-        if len(found) > 1:
-            raise UserError(f"In {table.name}, '{written}' could be {some(found)}. Write the path with its folders.")
-        if found:
-            return found[0], self._images[found[0]]
-        return relative, self.root / ".missing" / "file"
+                origin = origin_of(path[len(str(self.root)) + 1 :] if inside else relative)
+                self._outside[origin] = Path(path)
+                return [origin]
+        return self._index.matches(written)
+
+    def narrow(self, found: list[str], hints: list[str], *, mask: bool = False) -> list[str]:
+        """Among files of one name, those that the row's other cells, or its table's name and folder, point to."""
+        found = [origin for origin in found if (origin not in self.images) == mask] or found
+        said = {word for hint in hints for word in (plain(hint), split_in(hint)[0]) if word}
+        fits = [
+            sum(plain(folder) in said or split_in(folder)[0] in said for folder in origin.split("/")[:-1])
+            for origin in found
+        ]
+        best = max(fits)
+        found = [origin for origin, fit in zip(found, fits, strict=True) if fit == best]
+        if all(filecmp.cmp(self.path(found[0]), self.path(other), shallow=False) for other in found[1:]):
+            self.twins.update(found[1:])
+            return found[:1]
+        return found
+
+    def holding(self, written: str) -> list[str]:
+        """The images that a cell could name together: by a folder, the start of their names, or their header."""
+        return self._keys.get("/".join(map(plain, _parts(written))), [])
+
+    @cached_property
+    def _keys(self) -> dict[str, list[str]]:
+        keys, shared = defaultdict(list), shared_start(origin.split("/")[:-1] for origin in self.images)
+        for origin in self.images:
+            *folders, name = origin.split("/")
+            upwards, words = list(map(plain, reversed(folders))), tokens(stem(name))
+            own = {
+                "/".join(upwards[start:end])
+                for start in range(len(folders) - shared)
+                for end in range(start + 1, len(folders) + 1)
+            }
+            own.update(plain(" ".join(words[:end])) for end in range(1, len(words) + 1) if has_digit(words[end - 1]))
+            if header := self.contents.headers.get(origin):
+                own.update(map(plain, (header.patient, header.study, header.instance)))
+            for key in own - {""}:
+                keys[key].append(origin)
+        return keys

@@ -8,6 +8,7 @@ from synthtrial.data.finding import choose
 from synthtrial.data.finding.entries import Entry, Listing, Remarks, some, spelling
 from synthtrial.data.finding.labels import require_classes, require_labels, unify
 from synthtrial.data.finding.listing import list_source
+from synthtrial.data.finding.patients import LOCAL
 from synthtrial.data.params import PHANTOM, DataParams
 
 _MASK_SET_PATIENTS = 40
@@ -63,7 +64,7 @@ def _draw(patients: int, side: int, seed: int) -> list[Entry]:
     drawing = draw(patients, side, seed)
     rows = enumerate(zip(drawing.images, drawing.masks, drawing.labels, drawing.patients, strict=True))
     return [
-        Entry(f"{patient}-eye-{row % 2}", image, label, patient, masks=(mask,))
+        Entry(f"{patient}-eye-{row % 2}", image, label, patient, (f"{seed} {patient}",), masks=(mask,))
         for row, (image, mask, label, patient) in rows
     ]
 
@@ -75,8 +76,7 @@ def _other(params: DataParams, source: str, key: str, downloads: Path, remarks: 
     listing = list_source(alone, downloads, said, main=False, labelled=key == "external")
     for entry in listing.entries:
         entry.origin = f"{key}:/{entry.origin}"
-        if listing.suggested_pattern and entry.patient:  # a guessed 12 here is not the study's 12
-            entry.patient = f"{key}:{entry.patient}"
+        entry.keys = tuple(f"{key}:{one}" if one.startswith(LOCAL) else one for one in entry.keys)
     remarks.notes += [f"In data.{key}: {note}" for note in said.notes]
     remarks.problems += [f"In data.{key}: {problem}" for problem in said.problems]
     return listing.entries

@@ -1,14 +1,26 @@
-"""The local files and folders that `fetch` reads."""
+"""The local files and folders that `fetch` reads, and the entries under `inputs/` through which DVC watches them.
+
+`dvc.yaml` cannot depend on a parameter that is sometimes a path, sometimes a URL and sometimes null. So each such
+parameter has an entry: a link to its file or folder, or else a fixed note.
+"""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
+from synthtrial.core.errors import UserError
+from synthtrial.data.finding.entries import Remarks
 from synthtrial.data.finding.finder import Finder
-from synthtrial.data.finding.listing import is_table
+from synthtrial.data.finding.joining import join
 from synthtrial.data.finding.locate import local_path
-from synthtrial.data.finding.tables import NotAnImageTable, read_tables
-from synthtrial.data.finding.walk import walk
+from synthtrial.data.finding.source import is_table, open_source
+from synthtrial.data.finding.tables import read_sheets
+from synthtrial.data.finding.walk import Contents
 from synthtrial.data.params import DataParams
+
+NO_FILE = "This parameter names no local file. When it does, this entry is a link to it.\n"
+_ALWAYS_NEW = Path("dvc.lock")
+"""It records the hash of each dependency, so as a dependency it never matches its record."""
 
 
 def local_inputs(params: DataParams) -> dict[str, Path | None]:
@@ -27,24 +39,45 @@ def local_inputs(params: DataParams) -> dict[str, Path | None]:
 
 def _images_elsewhere(params: DataParams, source: Path | None, labels: Path | None) -> Path | None:
     """The common folder of the files that a table lists outside the source."""
-    if source and source.is_dir():
-        contents = walk(source)
-        finder, paths = Finder(source, contents.images), [labels] if labels else list(contents.tables.values())
-    elif source and source.exists() and is_table(source):
-        finder, paths = Finder(source.parent), [source]
-    elif labels:  # beside an archive, only a path that leads straight to a file is outside it
-        finder, paths = Finder(labels.parent, {}), [labels]
+    entries = {}
+    with suppress(UserError):  # `fetch` says what is wrong, and then renews the link
+        if source and source.exists() and (source.is_dir() or is_table(source)):
+            entries = open_source(source, params, Remarks()).joined.entries
+        elif labels:  # beside an archive, only a path that leads straight to a file is outside it
+            finder = Finder(labels.parent, Contents())
+            entries = join(read_sheets(labels), [], finder, params.named_columns(), Remarks()).entries
+    folders = {Path(str(file)).absolute().parent for e in entries.values() for file in (e.pixels, *e.masks)}
+    inside = source.absolute() if source and source.is_dir() else None
+    outside = [one for one in folders if one.exists() and not (inside and one.is_relative_to(os.path.normpath(inside)))]
+    return Path(os.path.commonpath(outside)) if outside else None
+
+
+def _watchable(target: Path, study: Path) -> bool:
+    """DVC does not follow links to folders, and refuses or skips a folder that is a DVC project."""
+    if study.resolve().is_relative_to(target.resolve()):
+        return False
+    return not any(
+        {".dvc", ".dvcignore"} & {*folders, *files} or any(Path(parent, name).is_symlink() for name in folders)
+        for parent, folders, files in os.walk(target)
+    )
+
+
+def link(study: Path, name: str, target: Path | None) -> None:
+    """Where DVC cannot watch the target, the stage runs at every `dvc repro`; later ones only if its result changes."""
+    entry = study / "inputs" / name
+    if target is not None:
+        target = os.pardir / (target if _watchable(study / target, study) else _ALWAYS_NEW)  # absolute stays absolute
+    if entry.exists() and (entry.readlink() if entry.is_symlink() else None) == target:
+        return
+    entry.unlink(missing_ok=True)
+    if target is None:
+        entry.write_text(NO_FILE)
     else:
-        return None
-    files = []
-    for path in paths:
-        try:
-            tables = read_tables(path, params.named_columns())
-        except NotAnImageTable:
-            continue
-        cells = ((table.cell(line, role), role) for table in tables for line in table.rows for role in ("path", "mask"))
-        files += [finder.find(cell, path, column=role)[1].absolute() for cell, role in cells if cell]
-    inside = finder.root if source and source.is_dir() else None
-    outside = {folder for folder in {file.parent for file in files} if folder.exists()}
-    outside = {folder for folder in outside if not (inside and folder.resolve().is_relative_to(inside.resolve()))}
-    return Path(os.path.commonpath(list(outside))) if outside else None
+        entry.symlink_to(target)
+
+
+def renew_links(params: DataParams, study: Path) -> None:
+    """A table may have come to name other folders since the parameters last changed."""
+    if (study / "inputs").is_dir():
+        for name, target in local_inputs(params).items():
+            link(study, f"data.{name}", target)

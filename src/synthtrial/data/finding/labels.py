@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from synthtrial.core.errors import UserError
 from synthtrial.data.finding.entries import Entry, Remarks, some, spelling, tidy
 from synthtrial.data.finding.walk import stem
+from synthtrial.data.finding.words import why_no_classes
 
 
 def search(pattern: str, origin: str) -> re.Match[str] | None:
@@ -42,7 +43,7 @@ def suggest_pattern(entries: list[Entry]) -> str | None:
     words = [set(re.findall(r"[^\W\d_]+", stem(entry.origin.rpartition("/")[2]))) for entry in entries]
     shared = set.intersection(*words)
     telling = Counter(word for name in words for word in name - shared)
-    if all(len(name - shared) == 1 for name in words) and len(telling) <= 20 and min(telling.values()) > 1:
+    if all(len(name - shared) == 1 for name in words) and min(telling.values()) > 1 and not why_no_classes(telling):
         return f"({'|'.join(sorted(telling, key=lambda word: (-len(word), word)))})"
     return None
 

@@ -1,17 +1,18 @@
-"""Reading a CSV, TSV or workbook as text, and finding its header and what its columns mean."""
+"""Reading a CSV, TSV or workbook as text, and finding its header."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook
 
-from synthtrial.core.errors import UserError, nearest
+from synthtrial.core.errors import UserError
 from synthtrial.data.finding.entries import some, spelling, tidy
-from synthtrial.data.finding.walk import WORKBOOKS
+from synthtrial.data.finding.walk import PICTURES, WORKBOOKS
 
 _ID = "(id|no|nr|num|number|code|key)?"
 USUAL_NAMES = {
@@ -25,14 +26,10 @@ USUAL_NAMES = {
     ),
     "label": (
         "labels?",
-        "class(name|label)?|diagnos[ei]s|dx|target|category|finding(label)?s?|pathology|groundtruth",
-        "grade|outcome|y",
+        "class(name|label|ification)?|diagnos([ei]s|tic)|dx|target|category|finding(label)?s?|pathology|groundtruth",
+        "grade|outcome",
     ),
-    "patient": (
-        f"patient(en)?{_ID}",
-        f"(anon|pseudo)?(patient|subject|participant|person|pat|pt){_ID}|pid|mrn",
-        f"(case|slide|lesion){_ID}",
-    ),
+    "patient": (f"patient(en)?{_ID}", f"(anon|pseudo)?(patient|subject|participant|person|pat|pt){_ID}|pid|mrn"),
     "split": ("split", "(data)?(split|subset|partition)|set|traintest(split)?|usage"),
     "mask": ("(mask|segmentation|seg)s?(path|file|filename)?",),
     "site": ("site", f"(site|hospital|cent(er|re)|institution|clinic)(name|{_ID})"),
@@ -48,17 +45,20 @@ class Table:
     path: Path
     sheet: str
     header: list[str]
-    columns: dict[str, int]
-    """The place in the header of each role that the table has."""
+    top: int
+    """The header's line number."""
     rows: dict[int, list[str]]
     """By line number, each as long as the header."""
+    fault: str
+    """Why the rows cannot be trusted. It matters only if the table is used."""
 
     @property
     def name(self) -> str:
         return f"{self.path.name} (sheet {self.sheet})" if self.sheet else self.path.name
 
-    def cell(self, line: int, role: str) -> str:
-        return self.rows[line][self.columns[role]] if role in self.columns else ""
+    def without_header(self) -> "Table":
+        header = [f"column {place + 1}" for place in range(len(self.header))]
+        return replace(self, header=header, rows={self.top: self.header, **self.rows})
 
 
 class NotAnImageTable(UserError):
@@ -66,36 +66,45 @@ class NotAnImageTable(UserError):
 
 
 def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: 'CSV UTF-8', or xlsx).") from None
+    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None:
+        raise UserError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text. Save it as 'CSV UTF-8', or as xlsx.")
+    return str(text)
+
+
+def key_of(name: str) -> str:
+    return re.sub(r"[\W_]", "", spelling(name))
+
+
+def rank(name: str, role: str) -> int:
+    """How usual a column's name is for a role: 0 if not at all, else the higher the likelier."""
+    patterns = USUAL_NAMES[role]
+    return next((len(patterns) - at for at, pattern in enumerate(patterns) if re.fullmatch(pattern, key_of(name))), 0)
+
+
+def read_sheets(path: Path, names: Iterable[str] = ()) -> list[Table]:
+    """A table for each sheet that is not empty. `names` are column names that the user expects."""
+    if not path.is_file():
+        raise UserError(f"The table {path} does not exist.")
+    expected, tables = set(map(key_of, names)), []
+    for sheet, grids in _sheets(path):
+        if headers := [(_header(grid, expected), grid) for grid in grids if any(map(_filled, grid))]:
+            (*_, above), grid = max(headers, key=lambda pair: pair[0])
+            tables.append(_table(path, sheet, grid, -above))
+    return tables
 
 
 def read_tables(path: Path, named: dict[str, str]) -> list[Table]:
-    """A table for each sheet that lists images. `named` holds the user's column names, by role."""
-    if not path.is_file():
-        raise UserError(f"The table {path} does not exist.")
-    tables = []
-    seen: list[list[str]] = []
-    for sheet, readings in _sheets(path):
-        # The header is the row that names the most roles. This passes over titles, and picks the separator.
-        tops = [(grid, line) for grid in readings for line in range(min(len(grid), _HEADER_WITHIN))]
-        roles = [_candidates(grid[line], named) for grid, line in tops]
-        scores = [len(found) * ("path" in found) for found in roles]
-        if any(scores):
-            tables.append(_table(path, sheet, *tops[scores.index(max(scores))], named))
-        seen += [[cell for cell in grid[line] if cell.strip()] for grid, line in tops]
-    if not any(seen):
-        raise NotAnImageTable(f"The table {path} is empty.")
-    if not tables:
-        widest = max(seen, key=len)
+    """The sheets that have the column `named["path"]`."""
+    tables = read_sheets(path, named.values())
+    if not (having := [table for table in tables if key_of(named["path"]) in map(key_of, table.header)]):
         raise NotAnImageTable(
-            f"{path} has no column '{named.get('path', 'path')}' for the image files; it starts with:"
-            f" {some(widest, 12)}. Add a header row, or name the column with data.path_column"
-            " (--path-column for `synthtrial check`)."
+            f"{path} has no column '{named['path']}', but: {some(tables[0].header if tables else [])}"
         )
-    return tables
+    for table in having:
+        if table.fault:
+            raise UserError(table.fault)
+    return having
 
 
 def _sheets(path: Path) -> Iterator[tuple[str, list[list[list[str]]]]]:
@@ -113,8 +122,15 @@ def _sheets(path: Path) -> Iterator[tuple[str, list[list[list[str]]]]]:
                     yield name if len(book.sheet_names) > 1 else "", [rows]
         else:
             text = read_text(path)
-            marks = [mark for mark in ",;\t|" if mark in text[:10_000]] or [","]
-            yield "", [list(csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True)) for mark in marks]
+            spaced = re.search(r"\.[a-zA-Z]{3,4} +\S", text[:1000])  # a.png 1
+            marks = [mark for mark in ",;\t|" if mark in text[:10_000]] or [" " if spaced else ","]
+            yield (
+                "",
+                [
+                    list(csv.reader(io.StringIO(text, newline=None), delimiter=mark, skipinitialspace=True))
+                    for mark in marks
+                ],
+            )
     except (CalamineError, csv.Error) as error:
         raise UserError(f"Cannot read the table {path}: {error}. Save it again as CSV or xlsx.") from None
 
@@ -124,49 +140,39 @@ def _text(cell: object) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", spelling(name))
+def unquoted(text: str) -> str:
+    return re.sub(r"^'(?=[=+@-])", "", text)
 
 
-def _candidates(header: list[str], named: dict[str, str]) -> dict[str, list[int]]:
-    """For each role, the columns that fit it best."""
-    keys, taken, found = list(map(_key, header)), set(map(_key, named.values())), {}
-    for role, patterns in USUAL_NAMES.items():
-        for pattern in [re.escape(_key(named[role]))] if role in named else patterns:
-            places = [place for place, key in enumerate(keys) if re.fullmatch(pattern, key)]
-            if places := [place for place in places if role in named or keys[place] not in taken]:
-                found[role] = places
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _header(grid: list[list[str]], expected: set[str]) -> tuple[int, int, int]:
+    """The best row's known names, the rows as wide as it, and minus its place. This also picks the separator."""
+    top = grid[:_HEADER_WITHIN]
+    widest, scores = max(map(_filled, top)), []
+    for place, row in enumerate(top):
+        if _filled(row) > widest / 2 or _filled(row) >= widest - 1 > 0:  # else a title
+            data = any(cell.strip().lower().endswith(PICTURES) or cell.strip().isdigit() for cell in row)
+            known = sum(key_of(cell) in expected or any(rank(cell, role) for role in USUAL_NAMES) for cell in row)
+            alike = sum(len(other) == len(row) > 1 for other in top)
+            scores.append((0 if data and scores else known, alike * (_filled(row) > 1), -place))
+            if data:
                 break
-    return found
+    return max(scores, key=lambda score: (score[0], score[1] > 0, score[2]), default=(0, 0, 0))
 
 
-def _table(path: Path, sheet: str, grid: list[list[str]], top: int, named: dict[str, str]) -> Table:
-    header, found = list(map(tidy, grid[top])), _candidates(grid[top], named)
-    for role, places in found.items():
-        if len(places) > 1:
-            raise UserError(
-                f"In {path}, the {role} could be in any of the columns {some(header[place] for place in places)}."
-                f" Keep one, or choose with data.{role}_column (--{role}-column for `synthtrial check`)."
-            )
-    rows = {}
+def _table(path: Path, sheet: str, grid: list[list[str]], top: int) -> Table:
+    header, rows, faults = [unquoted(tidy(cell)) for cell in grid[top]], {}, []
     for line, row in enumerate(grid[top + 1 :], top + 2):
-        if any(cell.strip() for cell in row[len(header) :]):
-            raise UserError(
-                f"{path}, row {line}, has more cells than the header. Quote values that hold the separator."
-            )
-        swallowed = (text for cell in row for text in cell.splitlines()[1:])
+        if _filled(row[len(header) :]):
+            faults.append(f"{path}, row {line}, has more cells than the header. Quote values that hold the separator.")
+        swallowed = (text for cell in row if "\n" in cell for text in cell.splitlines()[1:])
         if path.suffix.lower() not in WORKBOOKS and any(
             len(_BARE_SEPARATOR.findall(text)) >= len(header) / 2 for text in swallowed
         ):
-            raise UserError(f"{path}, row {line}, opens a quote that runs over the rows below it. Close or remove it.")
-        if any(cell.strip() for cell in row):
-            rows[line] = [cell.strip() for cell in row[: len(header)]] + [""] * (len(header) - len(row))
-    return Table(path, sheet, header, {role: places[0] for role, places in found.items()}, rows)
-
-
-def require_named(table: Table, named: dict[str, str]) -> None:
-    for role in sorted(named.keys() - table.columns.keys()):
-        raise UserError(
-            f"{table.name} has no column '{named[role]}' (data.{role}_column)."
-            f" Did you mean '{nearest(named[role], table.header)}'?"
-        )
+            faults.append(f"{path}, row {line}, opens a quote that runs over the rows below it. Close or remove it.")
+        if _filled(row) and [cell.strip() for cell in row] != header:
+            rows[line] = [unquoted(cell.strip()) for cell in row[: len(header)]] + [""] * (len(header) - len(row))
+    return Table(path, sheet, header, top + 1, rows, next(iter(faults), ""))

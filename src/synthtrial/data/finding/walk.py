@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 
+from synthtrial.data.finding.headers import Header, read_header
+
 IMAGES = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".webp", ".gif", ".jp2", ".pgm", ".ppm")
 DICOM = (".dcm", ".dicom", ".ima")
 VOLUMES = (".nii", ".nii.gz", ".mha", ".mhd", ".nrrd", ".mp4", ".avi")
@@ -31,10 +33,15 @@ class Contents:
     images: dict[str, Path] = field(default_factory=dict)
     tables: dict[str, Path] = field(default_factory=dict)
     others: dict[str, Path] = field(default_factory=dict)
+    not_images: dict[str, Path] = field(default_factory=dict)
+    """DICOM reports, presentation states and the like."""
+    headers: dict[str, Header] = field(default_factory=dict)
 
 
 def is_dicom(path: Path) -> bool:
     """Scanners often write DICOM files without an extension."""
+    if (name := path.name.lower()).endswith(PICTURES) or not path.is_file():
+        return name.endswith(DICOM)
     with path.open("rb") as file:
         return file.read(132)[128:] == b"DICM"
 
@@ -48,13 +55,13 @@ def origin_of(relative: str) -> str:
 def walk(root: Path) -> Contents:
     found = Contents()
     for origin, path in sorted(_files(root, "", frozenset())):
-        name = origin.lower()
-        if name.endswith(PICTURES):
-            found.images[origin] = path
-        elif name.endswith(TEXT_TABLES + WORKBOOKS):
+        if origin.lower().endswith(TEXT_TABLES + WORKBOOKS):
             found.tables[origin] = path
+        elif is_dicom(path):
+            found.headers[origin] = header = read_header(path)
+            (found.images if header.is_image else found.not_images)[origin] = path
         else:
-            (found.images if path.is_file() and is_dicom(path) else found.others)[origin] = path
+            (found.images if origin.lower().endswith(PICTURES) else found.others)[origin] = path
     return found
 
 
