@@ -1,34 +1,33 @@
-"""Finding images that copy one another: exactly, or resized and saved again.
+"""Finding images that copy one another: exactly, or resized, saved again, mirrored, quarter-turned or slightly trimmed.
 
-Two chests or two retinas agree in their coarse layout, so layout only proposes pairs, through a k-d tree that keeps
-the search far from quadratic. A pair is a copy when its fine detail agrees too, all over the picture, and far better
-than either image agrees with its other look-alikes (the ratio test of Lowe 2004).
+Two chests or two retinas agree in their coarse layout, so layout only proposes pairs. Small, smooth ones agree in most
+of their detail too: the rim, the disc. So an aligned pair is a copy only if it shares fine texture all over, or if its
+detail agrees far better than that of the other look-alikes (the ratio test of Lowe 2004).
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.fft import dctn, idctn
-from scipy.ndimage import uniform_filter
-from scipy.spatial import KDTree
+from threadpoolctl import threadpool_limits
 
+from synthtrial.data.auditing.look_alikes import look_alikes
+from synthtrial.data.auditing.thumbnails import TURNS, detail, gaussians, overlap, turned
 from synthtrial.data.decoding.decode import THUMBNAIL
 from synthtrial.data.decoding.store import Picture
 
 Pairs = NDArray[np.intp]
 """(pairs, 2) places in a list of pictures."""
 
-_FREQUENCY = np.hypot(*np.indices((THUMBNAIL, THUMBNAIL))).astype(np.float32)
-"""Half-cycles across the picture, for each cosine coefficient."""
-_LAYOUT = (_FREQUENCY > 0) & (_FREQUENCY <= 4.5)
-_LAYOUT_AGREES = 0.99
-_AXES, _NEIGHBOURS, _ALWAYS_TRIED = 8, 8, 2
-_CERTAIN, _POSSIBLE, _RATIO = 0.98, 0.85, 0.2
-"""Between the two agreements, a copy may lack this share of the agreement that look-alikes lack."""
-_NOISE = 1.0
-"""Grey levels of detail that saving again may add or remove."""
-_CHUNK = 32  # thumbnails at a time: few enough to stay in the processor's cache
+_NEAR, _VERY_NEAR, _NEARER = 0.15, 0.02, 0.3
+"""A pair is tried when its layouts are very near, or near and at this share of the farthest look-alike's distance."""
+_FAILURES = 2
+"""A copy is among a picture's very nearest, so its search ends after this many that are none."""
+_SAME, _POSSIBLE = 0.0005, 0.15
+"""A pair with less mismatch than the first is always a copy, and one with more than the second never."""
+_RATIO, _MARGIN, _CONTROLS = 0.3, 0.01, 5
+"""Without shared texture, a copy has at most this share of the mismatch of other look-alikes, less the margin."""
+_GRID = np.linspace(0.05, 0.95, 56)
 
 
 def find_copies(pictures: Sequence[Picture]) -> tuple[Pairs, Pairs]:
@@ -36,74 +35,91 @@ def find_copies(pictures: Sequence[Picture]) -> tuple[Pairs, Pairs]:
     first: dict[bytes, int] = {}
     exact = [(first[p.digest], place) for place, p in enumerate(pictures) if first.setdefault(p.digest, place) != place]
     distinct = np.array(list(first.values()), np.intp)
-    return np.array(exact, np.intp).reshape(-1, 2), distinct[_near([pictures[place] for place in distinct])]
+    with threadpool_limits(1):  # the matrices are too small to share out
+        near = _near([pictures[place] for place in distinct]) if len(distinct) > 1 else []
+    return np.array(exact, np.intp).reshape(-1, 2), distinct[np.array(near, np.intp).reshape(-1, 2)]
 
 
-def _near(pictures: list[Picture]) -> Pairs:
-    places, layouts = _layouts(pictures)
-    if len(places) < 2:
-        return np.empty((0, 2), np.intp)
-    alike, close = _look_alikes(layouts)
-    alike = places[alike]
+def _near(pictures: list[Picture]) -> list[tuple[int, int]]:
+    """Families grow from the nearest pairs. Each has a head, its first picture, and two families join only if their
+    heads resemble each other too. So a chain of small differences cannot connect different pictures."""
+    places, turns, distances = look_alikes([picture.thumbnail for picture in pictures])
+    rows, ranks = np.nonzero(distances < np.clip(_NEARER * distances[:, -1:], _VERY_NEAR, _NEAR))
+    order = np.argsort(distances[rows, ranks], kind="stable")
+    head, failures, pairs = np.arange(len(pictures)), np.zeros(len(pictures), int), []
+    families = {place: [place] for place in range(len(pictures))}
+    for one, rank in zip(rows[order], ranks[order], strict=True):
+        other = places[one, rank]
+        kept, joining = sorted((head[one], head[other]), key=lambda place: -len(families[place]))
+        if kept == joining or failures[one] == _FAILURES:
+            continue
+        outside = np.flatnonzero((head[places[one]] != kept) & (head[places[one]] != joining))[:_CONTROLS]
+        controls = [(pictures[places[one, column]], turns[one, column]) for column in outside]
+        allowed = _allowance(pictures[one], pictures[other], turns[one, rank], controls)
+        # Two copies of one original each have their own losses, so heads may differ twice as much.
+        if allowed and ({kept, joining} == {one, other} or _resemble(pictures[kept], pictures[joining], 2 * allowed)):
+            pairs.append((one, other))
+            head[families[joining]] = kept
+            families[kept] += families.pop(joining)
+        else:
+            failures[one] += 1
+    return pairs
 
-    def compare(rows: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-        return _agreement(pictures, np.stack([places[rows], alike[rows, ranks]], axis=1))
 
-    # A copy is among an image's very nearest, so farther ones are tried only while the nearer could be copies.
-    scores = np.zeros(alike.shape)
-    for rank in range(alike.shape[1]):
-        rows = np.flatnonzero(close[:, rank] & (rank < _ALWAYS_TRIED or scores[:, rank - 1] >= _POSSIBLE))
-        scores[rows, rank] = compare(rows, np.full(len(rows), rank))
+def _allowance(one: Picture, other: Picture, turn: int, controls: list[tuple[Picture, int]]) -> float:
+    """The most mismatch that these two could have as copies, or 0 if they are none."""
+    pair, pixel = _aligned(one, other, turn), _pixel(one, other)
+    mismatch = _mismatch(pair, pixel)
+    if mismatch > _POSSIBLE:
+        return 0
+    if _share_texture(pair, pixel):
+        return _POSSIBLE
+    bounds, allowed = [], _SAME
+    for control in controls:
+        bounds.append(_RATIO * _mismatch(_aligned(one, *control), pixel) - _MARGIN)
+        if len(bounds) > 1:  # the best control may be one more copy, so the second best counts
+            allowed = min(max(sorted(bounds)[1], _SAME), _POSSIBLE)
+            if mismatch > allowed:
+                break
+    return allowed if mismatch <= allowed else 0
 
-    doubtful = np.flatnonzero(((scores >= _POSSIBLE) & (scores < _CERTAIN)).any(axis=1))
-    row, ranks = np.nonzero(scores[doubtful] == 0)
-    others = scores[doubtful]
-    others[row, ranks] = compare(doubtful[row], ranks)
-    usual = np.zeros(len(pictures))
-    usual[places[doubtful]] = np.median(others, axis=1)
-    needed = np.clip(1 - _RATIO * (1 - np.maximum(usual[places, None], usual[alike])), _POSSIBLE, _CERTAIN)
-    rows, ranks = np.nonzero(scores >= needed)
-    return np.stack([places[rows], alike[rows, ranks]], axis=1)
+
+def _resemble(one: Picture, other: Picture, allowed: float) -> bool:
+    return any(_mismatch(_aligned(one, other, turn), _pixel(one, other)) <= allowed for turn in range(TURNS))
 
 
-def _look_alikes(layouts: np.ndarray) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """For each layout, the most similar others in order, and whether each is close enough to be a copy.
+def _aligned(one: Picture, other: Picture, turn: int) -> np.ndarray:
+    return overlap(one.thumbnail, turned(other.thumbnail, turn))
 
-    A k-d tree is only fast in few dimensions, so it searches the principal axes and all of them rank what it finds.
-    The search is approximate, but misses no image that is three times nearer than the last one it returns.
+
+def _pixel(*pictures: Picture) -> float:
+    """How many pixels of the thumbnail one pixel of the smallest picture covers, and at least one."""
+    return max(1, THUMBNAIL / min(min(picture.width, picture.height) for picture in pictures))
+
+
+def _mismatch(pair: np.ndarray, pixel: float) -> float:
+    """One less the correlation of the detail that both pictures hold well.
+
+    Every region counts alike, or a shared frame, caption or rim would outweigh different anatomy. Only where there is
+    under half a grey level of detail, which saving again may add or remove, does a region count less.
     """
-    points = layouts @ np.linalg.eigh(np.cov(layouts.T))[1][:, -_AXES:]
-    found = KDTree(points).query(points, min(2 * _NEIGHBOURS + 1, len(points)), eps=2, workers=-1)[1]
-    similarity = np.column_stack([(layouts * layouts[column]).sum(axis=1) for column in found.T])
-    similarity[found == np.arange(len(found))[:, None]] = -np.inf
-    best = np.argsort(-similarity, axis=1, kind="stable")[:, : min(_NEIGHBOURS, len(found) - 1)]
-    return np.take_along_axis(found, best, 1), np.take_along_axis(similarity, best, 1) >= _LAYOUT_AGREES
+    details = detail(pair, _GRID, _GRID, max(1.15, 0.9 * pixel))
+    energy = (details**2).mean(axis=0)
+    weight = 1 / (_around(energy, 3.5) + 0.4**2)
+    return float(1 - (weight * details[0] * details[1]).sum() / ((weight * energy).sum() + 1e-6))
 
 
-def _cosines(pictures: Sequence[Picture]) -> NDArray[np.float32]:
-    return dctn(np.stack([picture.thumbnail for picture in pictures]).astype(np.float32), axes=(1, 2), norm="ortho")
+def _share_texture(pair: np.ndarray, pixel: float) -> bool:
+    """Whether the finest detail is present and the same in three quarters of what is not black background."""
+    texture = detail(pair, _GRID, _GRID, 0.7)
+    texture -= _around(texture, 1)  # smooth shading leaves a constant, which look-alikes share
+    faint = 0.07 * pixel**2  # enlarging a small picture leaves a pattern, which they share too
+    correlation = _around(texture[0] * texture[1], 2.5) / (_around((texture**2).mean(axis=0), 2.5) + faint**2)
+    shrink = gaussians(1, THUMBNAIL, len(_GRID))
+    lit = shrink @ pair[0] @ shrink.T > 8
+    return bool((correlation[lit] >= 0.75).sum() > 0.75 * lit.sum())
 
 
-def _layouts(pictures: list[Picture]) -> tuple[NDArray[np.intp], np.ndarray]:
-    """The pictures that are not blank, and their coarsest cosines as unit vectors."""
-    chunks = (_cosines(pictures[start : start + _CHUNK]) for start in range(0, len(pictures), _CHUNK))
-    layouts = np.concatenate([cosines[:, _LAYOUT] * _FREQUENCY[_LAYOUT] for cosines in chunks])
-    lengths = np.linalg.norm(layouts, axis=1)
-    places = np.flatnonzero(lengths > 1)
-    return places, layouts[places] / lengths[places, None]
-
-
-def _agreement(pictures: list[Picture], pairs: Pairs) -> np.ndarray:
-    """For each pair, the correlation of the finest detail that the smaller of the two holds well."""
-    scores = np.empty(len(pairs))
-    for start in range(0, len(pairs), _CHUNK):
-        ends = [[pictures[place] for place in places] for places in pairs[start : start + _CHUNK].T]
-        sides = np.min([[min(picture.width, picture.height) for picture in end] for end in ends], axis=0)
-        finest = np.clip(sides / 2, 6, THUMBNAIL / 2)[:, None, None]
-        band = (finest / 3 <= _FREQUENCY) & (finest >= _FREQUENCY)
-        a, b = (idctn(_cosines(end) * band, axes=(1, 2), norm="ortho") for end in ends)
-        # Every region counts alike, or a shared frame, caption or rim would outweigh different anatomy.
-        energy = (a * a + b * b) / 2
-        weight = 1 / (uniform_filter(energy, (1, 9, 9)) + _NOISE**2)
-        scores[start : start + _CHUNK] = (weight * a * b).sum(axis=(1, 2)) / ((weight * energy).sum(axis=(1, 2)) + 1e-6)
-    return scores
+def _around(values: np.ndarray, sigma: float) -> np.ndarray:
+    blur = gaussians(sigma, len(_GRID), len(_GRID))
+    return blur @ values @ blur.T
