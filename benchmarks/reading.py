@@ -28,7 +28,8 @@ COPY_EVERY = 100
 
 
 def write_look_alikes(folder: Path, images: int) -> None:
-    """One anatomy with differences on top, as the copy search meets it, and a resized copy of one image in 100."""
+    """One anatomy with differences on top, as the copy search meets it, and of one image in 100 a copy that is
+    trimmed, turned or mirrored, and resized."""
     rng = np.random.default_rng(0)
     anatomy = np.asarray(Image.fromarray(draw(1, SIDE, 0).images[0]).resize((32, 32)), np.float32)
     for label in "ab":
@@ -40,7 +41,8 @@ def write_look_alikes(folder: Path, images: int) -> None:
             image = image.resize((160, 160), Image.Resampling.BILINEAR)
             image.save(path, quality=90)
         else:
-            image.resize((120, 120)).save(path, quality=80)
+            copy = image.crop((*rng.integers(0, 8, 2), *rng.integers(153, 161, 2))).transpose(int(rng.integers(7)))
+            copy.resize((120, 120)).save(path, quality=80)
 
 
 def time_fetch(source: Path) -> tuple[float, float, float, int]:

@@ -73,6 +73,11 @@ def test_small_copies_are_found_though_saving_took_their_texture():
     assert families(eyes + [saved(eye) for eye in eyes[:8]]) == [*range(40), *range(8)]
 
 
+def test_a_family_of_small_pictures_stays_whole(picture):
+    originals = [picture(seed, (28, 28)) for seed in range(10)]
+    assert families(originals + [saved(originals[0], quality) for quality in range(70, 76)]) == [*range(10), *6 * [0]]
+
+
 @pytest.mark.parametrize(("side", "noise"), [(28, 1), (48, 0), (64, 0.5)])
 def test_smooth_look_alikes_stay_apart(eyes, side, noise):
     alike = list(smooth_eyes(24, side, noise))

@@ -1,8 +1,8 @@
 """Finding images that copy one another: exactly, or resized, saved again, mirrored, quarter-turned or slightly trimmed.
 
 Two chests or two retinas agree in their coarse layout, so layout only proposes pairs. Small, smooth ones agree in most
-of their detail too: the rim, the disc. So an aligned pair is a copy only if it shares fine texture all over, or if its
-detail agrees far better than that of the other look-alikes (the ratio test of Lowe 2004).
+of their detail too: the rim, the disc. So an aligned pair is a copy only if it has the same detail all over, or if it
+agrees far better than that of the other look-alikes (the ratio test of Lowe 2004).
 """
 
 from collections.abc import Sequence
@@ -23,10 +23,10 @@ _NEAR, _VERY_NEAR, _NEARER = 0.15, 0.02, 0.3
 """A pair is tried when its layouts are very near, or near and at this share of the farthest look-alike's distance."""
 _FAILURES = 2
 """A copy is among a picture's very nearest, so its search ends after this many that are none."""
-_SAME, _POSSIBLE = 0.0005, 0.15
-"""A pair with less mismatch than the first is always a copy, and one with more than the second never."""
+_SAME, _CLOSE, _POSSIBLE = 0.0005, 0.02, 0.15
+"""A pair with less mismatch than the first is always a copy, and one with more than the last never."""
 _RATIO, _MARGIN, _CONTROLS = 0.3, 0.01, 5
-"""Without shared texture, a copy has at most this share of the mismatch of other look-alikes, less the margin."""
+"""Unless it agrees all over, a copy has at most this share of the mismatch of other look-alikes, less the margin."""
 _GRID = np.linspace(0.05, 0.95, 56)
 
 
@@ -72,7 +72,7 @@ def _allowance(one: Picture, other: Picture, turn: int, controls: list[tuple[Pic
     mismatch = _mismatch(pair, pixel)
     if mismatch > _POSSIBLE:
         return 0
-    if _share_texture(pair, pixel):
+    if _agree_all_over(pair, pixel, mismatch):  # needs no controls, which in a large family are copies themselves
         return _POSSIBLE
     bounds, allowed = [], _SAME
     for control in controls:
@@ -97,26 +97,32 @@ def _pixel(*pictures: Picture) -> float:
     return max(1, THUMBNAIL / min(min(picture.width, picture.height) for picture in pictures))
 
 
-def _mismatch(pair: np.ndarray, pixel: float) -> float:
-    """One less the correlation of the detail that both pictures hold well.
+def _even_detail(pair: np.ndarray, pixel: float) -> np.ndarray:
+    """The detail that both pictures hold well, at an even contrast.
 
     Every region counts alike, or a shared frame, caption or rim would outweigh different anatomy. Only where there is
     under half a grey level of detail, which saving again may add or remove, does a region count less.
     """
     details = detail(pair, _GRID, _GRID, max(1.15, 0.9 * pixel))
-    energy = (details**2).mean(axis=0)
-    weight = 1 / (_around(energy, 3.5) + 0.4**2)
-    return float(1 - (weight * details[0] * details[1]).sum() / ((weight * energy).sum() + 1e-6))
+    return details / np.sqrt(_around((details**2).mean(axis=0), 3.5) + 0.4**2)
 
 
-def _share_texture(pair: np.ndarray, pixel: float) -> bool:
-    """Whether the finest detail is present and the same in three quarters of what is not black background."""
+def _mismatch(pair: np.ndarray, pixel: float) -> float:
+    """One less the correlation of the detail."""
+    details = _even_detail(pair, pixel)
+    return float(1 - details.prod(axis=0).mean() / ((details**2).mean() + 1e-9))
+
+
+def _agree_all_over(pair: np.ndarray, pixel: float, mismatch: float) -> bool:
+    """Whether strong detail, or else faint texture, is present and the same in most of what is not black background."""
+    shrink = gaussians(1, THUMBNAIL, len(_GRID))
+    lit = shrink @ pair[0] @ shrink.T > 8
+    if mismatch <= _CLOSE and _even_detail(pair, pixel).prod(axis=0)[lit].sum() > 0.7 * lit.sum():
+        return True
     texture = detail(pair, _GRID, _GRID, 0.7)
     texture -= _around(texture, 1)  # smooth shading leaves a constant, which look-alikes share
     faint = 0.07 * pixel**2  # enlarging a small picture leaves a pattern, which they share too
-    correlation = _around(texture[0] * texture[1], 2.5) / (_around((texture**2).mean(axis=0), 2.5) + faint**2)
-    shrink = gaussians(1, THUMBNAIL, len(_GRID))
-    lit = shrink @ pair[0] @ shrink.T > 8
+    correlation = _around(texture.prod(axis=0), 2.5) / (_around((texture**2).mean(axis=0), 2.5) + faint**2)
     return bool((correlation[lit] >= 0.75).sum() > 0.75 * lit.sum())
 
 
