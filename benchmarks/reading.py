@@ -41,7 +41,7 @@ def write_look_alikes(folder: Path, images: int) -> None:
             image = image.resize((160, 160), Image.Resampling.BILINEAR)
             image.save(path, quality=90)
         else:
-            copy = image.crop((*rng.integers(0, 8, 2), *rng.integers(153, 161, 2))).transpose(int(rng.integers(7)))
+            copy = image.crop(rng.integers([0, 0, 153, 153], [8, 8, 161, 161]).tolist()).transpose(int(rng.integers(7)))
             copy.resize((120, 120)).save(path, quality=80)
 
 

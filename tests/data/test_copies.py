@@ -7,8 +7,8 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from synthtrial.data.auditing.copies import find_copies
-from synthtrial.data.auditing.groups import join
 from synthtrial.data.auditing.thumbnails import overlap
+from synthtrial.data.finding.patients import join
 from synthtrial.data.finding.phantom import draw
 
 
