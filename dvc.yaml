@@ -17,11 +17,20 @@ stages:
       - src/synthtrial/split/params.py
       - src/synthtrial/decompose/params.py
       - src/synthtrial/gen
+      - src/synthtrial/quality/copies.py
+      - src/synthtrial/quality/matching.py
       - src/synthtrial/verify/params.py
       - src/synthtrial/train/params.py
       - src/synthtrial/select/params.py
       - src/synthtrial/stats/params.py
       - src/synthtrial/model/params.py
+      - src/synthtrial/outputs/checks.py
+      - src/synthtrial/outputs/fetch.py
+      - src/synthtrial/outputs/files.py
+      - src/synthtrial/outputs/generate.py
+      - src/synthtrial/outputs/methods.py
+      - src/synthtrial/outputs/train.py
+      - src/synthtrial/outputs/verify.py
     outs:
       - data/check_params/params.json
       # Persisting keeps DVC from restoring this stage from its run cache, which would not renew the links.
@@ -58,6 +67,9 @@ stages:
       - src/synthtrial/nets
       - src/synthtrial/compute
       - src/synthtrial/core
+      - src/synthtrial/outputs/crop.py
+      - src/synthtrial/outputs/fetch.py
+      - src/synthtrial/outputs/files.py
     outs: [data/crop]
 
   split:
@@ -65,15 +77,20 @@ stages:
     params: [split, runs, seed]
     deps:
       - data/fetch/manifest.parquet
-      - data/crop/taught.json
+      - data/fetch/images.npy
+      - data/crop/segmenter_images.json
       - stages/split.py
       - src/synthtrial/split
       - src/synthtrial/core
+      - src/synthtrial/outputs/crop.py
+      - src/synthtrial/outputs/fetch.py
+      - src/synthtrial/outputs/files.py
+      - src/synthtrial/outputs/split.py
     outs: [data/split]
 
   check_design:
     cmd: python -m stages.check_design
-    params: [gen.seed_size, gen.seed_from, stats]
+    params: [gen.seed_size, gen.seed_from, stats, ship]
     deps:
       - data/split/roles.parquet
       - data/split/classes.json
@@ -83,7 +100,11 @@ stages:
       - src/synthtrial/gen/quota.py
       - src/synthtrial/nets/params.py
       - src/synthtrial/stats/params.py
+      - src/synthtrial/model/params.py
       - src/synthtrial/core
+      - src/synthtrial/outputs/checks.py
+      - src/synthtrial/outputs/files.py
+      - src/synthtrial/outputs/split.py
     outs: [data/check_design]
 
   decompose:
@@ -99,6 +120,10 @@ stages:
       - src/synthtrial/nets
       - src/synthtrial/compute
       - src/synthtrial/core
+      - src/synthtrial/outputs/crop.py
+      - src/synthtrial/outputs/decompose.py
+      - src/synthtrial/outputs/files.py
+      - src/synthtrial/outputs/split.py
     outs: [data/decompose]
 
   generate:
@@ -114,6 +139,8 @@ stages:
         - gen.encoder
         - seed
       deps:
+        - data/fetch/audit.json
+        - data/fetch/images.npy
         - data/crop/images.npy
         - data/split/roles.parquet
         - data/split/classes.json
@@ -122,10 +149,18 @@ stages:
         - stages/generate.py
         - src/synthtrial/gen
         - src/synthtrial/data
+        - src/synthtrial/quality/copies.py
+        - src/synthtrial/quality/matching.py
         - src/synthtrial/fidelity
         - src/synthtrial/nets
         - src/synthtrial/compute
         - src/synthtrial/core
+        - src/synthtrial/outputs/crop.py
+        - src/synthtrial/outputs/decompose.py
+        - src/synthtrial/outputs/fetch.py
+        - src/synthtrial/outputs/files.py
+        - src/synthtrial/outputs/generate.py
+        - src/synthtrial/outputs/split.py
       outs:
         - data/generate/${key}
 
@@ -147,6 +182,12 @@ stages:
         - src/synthtrial/nets
         - src/synthtrial/compute
         - src/synthtrial/core
+        - src/synthtrial/outputs/crop.py
+        - src/synthtrial/outputs/decompose.py
+        - src/synthtrial/outputs/files.py
+        - src/synthtrial/outputs/generate.py
+        - src/synthtrial/outputs/split.py
+        - src/synthtrial/outputs/verify.py
       outs:
         - data/verify/${key}
 
@@ -163,6 +204,14 @@ stages:
       - src/synthtrial/nets
       - src/synthtrial/compute
       - src/synthtrial/core
+      - src/synthtrial/outputs/crop.py
+      - src/synthtrial/outputs/decompose.py
+      - src/synthtrial/outputs/files.py
+      - src/synthtrial/outputs/generate.py
+      - src/synthtrial/outputs/methods.py
+      - src/synthtrial/outputs/split.py
+      - src/synthtrial/outputs/train.py
+      - src/synthtrial/outputs/verify.py
     outs: [data/train/real]
 
   train_pool:
@@ -178,6 +227,13 @@ stages:
       - src/synthtrial/nets
       - src/synthtrial/compute
       - src/synthtrial/core
+      - src/synthtrial/outputs/crop.py
+      - src/synthtrial/outputs/files.py
+      - src/synthtrial/outputs/generate.py
+      - src/synthtrial/outputs/methods.py
+      - src/synthtrial/outputs/split.py
+      - src/synthtrial/outputs/train.py
+      - src/synthtrial/outputs/verify.py
     outs: [data/train/pool]
 
   train:
@@ -207,6 +263,14 @@ stages:
         - src/synthtrial/nets
         - src/synthtrial/compute
         - src/synthtrial/core
+        - src/synthtrial/outputs/crop.py
+        - src/synthtrial/outputs/decompose.py
+        - src/synthtrial/outputs/files.py
+        - src/synthtrial/outputs/generate.py
+        - src/synthtrial/outputs/methods.py
+        - src/synthtrial/outputs/split.py
+        - src/synthtrial/outputs/train.py
+        - src/synthtrial/outputs/verify.py
       outs:
         - data/train/synthetic/${key}
 
@@ -225,6 +289,14 @@ stages:
       - src/synthtrial/nets
       - src/synthtrial/compute
       - src/synthtrial/core
+      - src/synthtrial/outputs/crop.py
+      - src/synthtrial/outputs/files.py
+      - src/synthtrial/outputs/generate.py
+      - src/synthtrial/outputs/methods.py
+      - src/synthtrial/outputs/select.py
+      - src/synthtrial/outputs/split.py
+      - src/synthtrial/outputs/train.py
+      - src/synthtrial/outputs/verify.py
     outs: [data/select]
 
   stat_test:
@@ -232,11 +304,18 @@ stages:
     params: [stats]
     deps:
       - data/select/predictions.parquet
+      - data/select/methods.json
       - data/select/comparisons.json
       - data/split/test_labels.parquet
       - stages/stat_test.py
       - src/synthtrial/stats
+      - src/synthtrial/wording
       - src/synthtrial/core
+      - src/synthtrial/outputs/files.py
+      - src/synthtrial/outputs/methods.py
+      - src/synthtrial/outputs/select.py
+      - src/synthtrial/outputs/split.py
+      - src/synthtrial/outputs/stats.py
     outs:
       - data/stats
       - metrics/plots:
@@ -260,12 +339,21 @@ stages:
       - data/stats/scores.parquet
       - stages/ship.py
       - src/synthtrial/model
+      - src/synthtrial/wording/words.py
       - src/synthtrial/select
       - src/synthtrial/data/decoding/params.py
       - src/synthtrial/crop
       - src/synthtrial/nets
       - src/synthtrial/compute
       - src/synthtrial/core
+      - src/synthtrial/outputs/crop.py
+      - src/synthtrial/outputs/fetch.py
+      - src/synthtrial/outputs/files.py
+      - src/synthtrial/outputs/methods.py
+      - src/synthtrial/outputs/select.py
+      - src/synthtrial/outputs/ship.py
+      - src/synthtrial/outputs/split.py
+      - src/synthtrial/outputs/stats.py
     outs: [models/best]
 
   report:
@@ -285,6 +373,7 @@ stages:
       - data/generate
       - data/verify
       - data/train
+      - data/select/methods.json
       - data/select/best.json
       - data/select/picks.parquet
       - data/select/sources.parquet
@@ -292,7 +381,29 @@ stages:
       - data/stats
       - stages/report.py
       - src/synthtrial/report
+      - src/synthtrial/wording
+      - src/synthtrial/crop/params.py
+      - src/synthtrial/split/params.py
+      - src/synthtrial/decompose/params.py
+      - src/synthtrial/gen/params.py
+      - src/synthtrial/verify/params.py
+      - src/synthtrial/train/params.py
+      - src/synthtrial/select/params.py
+      - src/synthtrial/nets/params.py
       - src/synthtrial/core
+      - src/synthtrial/outputs/checks.py
+      - src/synthtrial/outputs/crop.py
+      - src/synthtrial/outputs/decompose.py
+      - src/synthtrial/outputs/fetch.py
+      - src/synthtrial/outputs/files.py
+      - src/synthtrial/outputs/generate.py
+      - src/synthtrial/outputs/methods.py
+      - src/synthtrial/outputs/select.py
+      - src/synthtrial/outputs/ship.py
+      - src/synthtrial/outputs/split.py
+      - src/synthtrial/outputs/stats.py
+      - src/synthtrial/outputs/train.py
+      - src/synthtrial/outputs/verify.py
     outs:
       - report
       - metrics/curves.csv:

@@ -38,9 +38,11 @@ def write_study(folder: Path, *, images: int, runs: int, methods: int, classes: 
     kinds = ["selection", "augmented", "unaugmented", *["selector"] * methods]
     asked = [{"method": name, "control": "real", "kind": kind} for name, kind in zip(systems[1:], kinds, strict=False)]
     write_json(folder / "data/select/comparisons.json", asked)
+    write_json(folder / "data/select/methods.json", {name: {"kind": "arm"} for name in systems})
     pd.DataFrame(table).to_parquet(folder / "data/select/predictions.parquet")
     (folder / "data/split").mkdir()
     labels = pd.DataFrame({"image": np.arange(images), "label": np.array(names)[label], "group": group})
+    labels = labels.assign(pixel_hash=labels["image"], file_hash=labels["image"])
     labels.to_parquet(folder / "data/split/test_labels.parquet")
     (folder / "params.yaml").write_text("stats: {}\n")
 

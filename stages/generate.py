@@ -1,25 +1,27 @@
 """Fit one generator in every run, and draw its candidates."""
 
-import tempfile
-from pathlib import Path
+from functools import partial
 
 from synthtrial.core import params
-from synthtrial.core.design import Design
 from synthtrial.core.stage import run_stage
+from synthtrial.data.decoding.params import Scaling
 from synthtrial.data.reading import read_folder
 from synthtrial.gen.generating import generate
 from synthtrial.gen.outside import read_source
 from synthtrial.gen.params import Drawing
 from synthtrial.gen.registry import AnyOptions
+from synthtrial.outputs.crop import CropOutput
+from synthtrial.outputs.decompose import DecomposeOutput
+from synthtrial.outputs.fetch import FetchOutput
+from synthtrial.outputs.generate import GenerateOutput
 
 
 def main(generator: str) -> None:
-    design = Design.load(Path("data/split"), Path("data/decompose/subclasses.parquet"))
-    images, out = Path("data/crop/images.npy"), Path("data/generate", generator)
+    design, images = DecomposeOutput().design(), CropOutput().images
     options, drawing = params.read(f"gen.generators.{generator}", AnyOptions), params.read_fields("gen", Drawing)
-    with tempfile.TemporaryDirectory() as scratch:
-        outside = read_source(design, images, options, read_folder, Path(scratch))
-        generate(design, images, options, drawing, params.read("seed", int), outside, out)
+    scaling = Scaling(**FetchOutput().audit.load()["scaling"])
+    with read_source(design, FetchOutput(), images, options, partial(read_folder, scaling=scaling)) as outside:
+        generate(design, images, options, drawing, params.read("seed", int), outside, GenerateOutput(generator))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from synthtrial.report.writing import write_curves, write_report
 
 
 def main() -> None:
-    study = Study.load(Path("data"))
+    study = Study.load()
     page = write_report(study, Path("report"))
     write_curves(study, Path("metrics/curves.csv"))
     terminal.show(study, page)

@@ -1,27 +1,19 @@
 """Give each image its role in each run, and seal the test labels."""
 
-from pathlib import Path
-
-import pandas as pd
-
 from synthtrial.core import params
-from synthtrial.core.files import read_json
 from synthtrial.core.stage import run_stage
-from synthtrial.core.terminal import notices
+from synthtrial.outputs.crop import CropOutput
+from synthtrial.outputs.fetch import FetchOutput
+from synthtrial.outputs.split import SplitOutput
 from synthtrial.split.params import SplitParams
 from synthtrial.split.roles import split
 from synthtrial.split.sealing import write_split
 
 
 def main() -> None:
-    manifest = pd.read_parquet("data/fetch/manifest.parquet")
-    taught = read_json(Path("data/crop/taught.json"))
-    result = split(
-        manifest, taught, params.read("split", SplitParams), params.read("runs", int), params.read("seed", int)
-    )
-    write_split(result, manifest, Path("data/split"))
-    for note in result.notes:
-        notices.print(note)
+    fetched, segmenter_images = FetchOutput(), CropOutput().segmenter_images.load()
+    settings, runs, seed = params.read("split", SplitParams), params.read("runs", int), params.read("seed", int)
+    write_split(split(fetched.manifest.load(), segmenter_images, settings, runs, seed), fetched, SplitOutput())
 
 
 if __name__ == "__main__":

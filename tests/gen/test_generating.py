@@ -114,3 +114,12 @@ def test_rules_for_choosing_share_one_fit_and_each_keeps_its_best_checkpoint(exp
         assert scores.index.tolist() == [1, 2, 3, 4]
         kept = study / f"data/generate/{rule}/weights/0-all.safetensors"
         assert kept.read_bytes() == (fits[0][0] / f"checkpoints/{scores.idxmin()}.safetensors").read_bytes()
+
+
+def test_an_autoencoders_source_may_not_hold_whole_test_images_of_a_cropped_study(export, tmp_path):
+    generators = {"dcgan": "drop", "varied": AUTOENCODER | {"source": str(export / "images")}}
+    changes = {"data": {"source": str(export)}, "crop": {"method": "margin", "margin": 0.3}}
+    study = make_study(tmp_path, changes, {"gen": {"generators": generators}})
+    with pytest.raises(UserError, match="holds copies of 20 test images"):
+        run(study, last="generate")
+    assert not (study / "data/generate").exists()

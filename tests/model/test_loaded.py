@@ -13,7 +13,7 @@ from synthtrial.model.systems import features_of
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.classifier import Classifier
 from synthtrial.nets.inference import apply
-from synthtrial.select.choosing import Reserve
+from synthtrial.select.choosing import HeldOut
 from tests.model.stored import FILES, FROZEN, edited
 from tests.pipeline import run
 from tests.tiny import HOSTILE, copy_study
@@ -31,8 +31,8 @@ def test_the_saved_model_alone_gives_the_pipelines_predictions(finished_study, e
     def chosen(self, default, rivals):
         return default if kind == "vote" else [one for one in rivals if getattr(one, kind)][-1]
 
-    monkeypatch.setattr(Reserve, "best", chosen)
-    monkeypatch.setattr(Reserve, "highest", lambda self, systems: systems[-1])
+    monkeypatch.setattr(HeldOut, "best", chosen)
+    monkeypatch.setattr(HeldOut, "highest", lambda self, systems: systems[-1])
     study = run(copy_study(finished_study, tmp_path / "study"), "select", "ship")
     origins, expected = pipelines_own(study)
     model = Model(shutil.copytree(study / "models/best", tmp_path / "model"))

@@ -112,6 +112,14 @@ def test_editing_the_report_runs_only_the_report(full_study):
     assert affected(stages_of(full_study), lambda stage: any(within(edited, dep) for dep in stage.deps)) == {"report"}
 
 
+def test_editing_the_words_or_the_statistics_files_trains_nothing(full_study):
+    for edited in ("src/synthtrial/wording/words.py", "src/synthtrial/outputs/stats.py"):
+        found = affected(
+            stages_of(full_study), lambda stage, edited=edited: any(within(edited, dep) for dep in stage.deps)
+        )
+        assert found == {"stat_test", "ship", "report"}
+
+
 def test_only_stat_test_is_given_the_test_labels(full_study):
     labels = "data/split/test_labels.parquet"
     assert [one.name for one in stages_of(full_study) if any(within(labels, dep) for dep in one.deps)] == ["stat_test"]

@@ -9,9 +9,9 @@ import pytest
 import torch
 
 from synthtrial.compute import hardware, jobs
-from synthtrial.core.arms import read_arms
 from synthtrial.gen import generating
 from synthtrial.nets import fitting, training
+from synthtrial.outputs.train import TrainOutput
 from tests.pipeline import run
 from tests.tiny import copy_study, make_study
 
@@ -63,7 +63,10 @@ def watch(job, out, monkeypatch):
 def test_an_arm_trains_exactly_as_its_control_does(finished_study, tmp_path, monkeypatch, arm):
     study = copy_study(finished_study, tmp_path / "study")
     asked = {job.name: job for stage in ("train_real", "train") for job in jobs_of(training, study, stage, monkeypatch)}
-    control = {one.name: one.control for one in read_arms(study / "data/train/synthetic/dcgan")}[arm]
+    control = {
+        one.method.name: one.method.control.name
+        for one in TrainOutput(study / "data/train/synthetic/dcgan").arms.load()
+    }[arm]
     monkeypatch.chdir(study)
     pair = [asked[f"{name}, tuned, run 1"] for name in (arm, control)]
     ours, theirs = (watch(job, tmp_path, monkeypatch) for job in pair)
@@ -71,9 +74,9 @@ def test_an_arm_trains_exactly_as_its_control_does(finished_study, tmp_path, mon
     assert torch.equal(ours.initial, theirs.initial)
     assert torch.equal(torch.stack(ours.targets), torch.stack(theirs.targets))  # steps and class balance
     assert ours.checks == theirs.checks == 2
-    lessons = [job.arguments[2] for job in pair]
-    assert lessons[0].augmented == lessons[1].augmented == arm.endswith("+aug")
-    assert lessons[0].validation.views[0].digest == lessons[1].validation.views[0].digest
+    data = [job.arguments[2] for job in pair]
+    assert data[0].augmented == data[1].augmented == arm.endswith("+aug")
+    assert data[0].validation.views[0].digest == data[1].validation.views[0].digest
     made = {image.tobytes() for image in np.load("data/generate/dcgan/images.npy")}
     places = zip(np.concatenate(ours.batches), np.concatenate(theirs.batches), strict=True)
     swapped = [mine.tobytes() for mine, other in places if not np.array_equal(mine, other)]
@@ -104,18 +107,18 @@ def test_scores_come_from_real_test_images_only(finished_study):
         )
 
 
-def test_images_made_from_validation_teach_no_arm_and_nothing_is_chosen_on_their_seeds(export, tmp_path):
+def test_images_made_from_validation_train_no_arm_and_nothing_is_chosen_on_their_seeds(export, tmp_path):
     changes = {"gen": {"seed_from": "validation", "seed_size": 2}, "stats": {"family": ["selection"]}}
     study = run(
         make_study(tmp_path, {"data": {"source": str(export)}, "split": {"validation": 0.5}}, changes), last="select"
     )
-    assert read_arms(study / "data/train/synthetic/dcgan") == []
+    assert TrainOutput(study / "data/train/synthetic/dcgan").arms.load() == []
     assert "selection" in {one["kind"] for one in json.loads((study / "data/select/comparisons.json").read_text())}
 
     seeds = pd.read_parquet(study / "data/generate/dcgan/real.parquet").query("seen and run == 0")
     val = pd.read_parquet(study / "data/split/roles.parquet").query("run == 0 and role == 'val'")
     assert set(seeds["role"]) == {"val"}
-    # Make the control right on the reserve and wrong on the seed patients: its score must then be perfect.
+    # Make the control right on the held-out images and wrong on the seed patients: its score must then be perfect.
     file = study / "data/train/real/probabilities.parquet"
     table = pd.read_parquet(file)
     answer = (

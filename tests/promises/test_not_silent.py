@@ -10,10 +10,10 @@ import sys
 import pandas as pd
 import pytest
 
-from synthtrial.core import params
 from synthtrial.core.errors import UserError
 from synthtrial.crop.segmenter import Segmenter
 from synthtrial.gen.registry import GENERATORS
+from synthtrial.outputs.checks import ChecksOutput
 from tests.pipeline import ROOT, run, stages_of
 from tests.tiny import make_study
 
@@ -75,14 +75,14 @@ def test_every_parameter_belongs_to_a_stage_that_does_work(finished_study):
     declared = [
         key for stage in stages_of(finished_study) if not stage.name.startswith("check") for key in stage.params
     ]
-    keys = list(leaves(params.load(finished_study / "params.yaml")))
+    keys = list(leaves(ChecksOutput(finished_study).params.load()))
     assert len(keys) > 100
     assert [key for key in keys if not any(f"{key}.".startswith(f"{own}.") for own in declared)] == []
 
 
 def test_every_parameter_is_used_by_some_code(finished_study):
     source = "".join(file.read_text() for folder in ("src", "stages") for file in (ROOT / folder).rglob("*.py"))
-    names = {key.split(".")[-1] for key in leaves(params.load(finished_study / "params.yaml"))}
+    names = {key.split(".")[-1] for key in leaves(ChecksOutput(finished_study).params.load())}
     names |= {name for kind in GENERATORS.values() for name in kind.options_type.model_fields}
     unread = [name for name in names if not re.search(rf'\.{name}\b|"{name}"', source)]
     assert [name for name in unread if not name.endswith("_column")] == []  # those are read by their role

@@ -16,7 +16,7 @@ QUIET = [
 
 @pytest.fixture(scope="module")
 def study(finished_study):
-    return Study.load(finished_study / "data")
+    return Study.load(finished_study)
 
 
 @pytest.fixture(scope="module")

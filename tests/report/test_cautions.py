@@ -5,8 +5,10 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from synthtrial.outputs.crop import CropSummary
 from synthtrial.report import opening
 from synthtrial.report.cautions import cautions
+from synthtrial.report.sections import methods
 
 
 def with_generator(study, **changes):
@@ -26,7 +28,7 @@ def sound(study):
         nearest=pd.DataFrame({"copy": [False] * 40}),
         quality=made.quality.assign(collapse=pd.array([None] * len(made.quality), "boolean")),
     )
-    return replace(mended, audit=study.audit | {"problems": []}, crop={"method": "none"}, experiments=1)
+    return replace(mended, audit=study.audit | {"problems": []}, crop=CropSummary("none"), experiments=1)
 
 
 def test_a_sound_study_has_none(sound):
@@ -43,9 +45,12 @@ def test_a_class_with_few_accepted_images(sound, accepted, word):
     ]
 
 
-@pytest.mark.parametrize(("key", "value", "fact"), [("made_elsewhere", True, "outside"), ("for_arms", False, "no arm")])
+@pytest.mark.parametrize(
+    ("key", "value", "fact"),
+    [("made_elsewhere", True, "outside"), ("learned_elsewhere", True, "outside"), ("for_arms", False, "no arm")],
+)
 def test_where_a_generator_learned(sound, key, value, fact):
-    (text,) = said(with_generator(sound, summary=sound.generators[0].summary | {key: value}))
+    (text,) = said(with_generator(sound, summary=replace(sound.generators[0].summary, **{key: value})))
     assert fact in text
 
 
@@ -63,7 +68,7 @@ def test_mode_collapse(sound):
 
 def test_faults_of_the_data_and_repeated_looks(sound):
     audit = sound.audit | {"problems": ["Two labels."], "patients": None}
-    looks, problem, key, masks = said(replace(sound, audit=audit, crop={"empty": [3, 4]}, experiments=7))
+    looks, problem, key, masks = said(replace(sound, audit=audit, crop=CropSummary("segment", [3, 4]), experiments=7))
     assert looks.startswith("7 experiments have been scored")
     assert problem == "Two labels."
     assert "No patient key" in key
@@ -71,14 +76,26 @@ def test_faults_of_the_data_and_repeated_looks(sound):
 
 
 def test_with_several_generators_the_verdict_names_each(study):
-    table = study.test.tables["comparisons"]
-    rival = table.head(1).assign(method="real+vae+aug", verdict="harms")
-    results = replace(study.test, tables={"comparisons": pd.concat([table, rival])})
+    summary = study.test.summary
+    rival = replace(summary.headline, method="real+vae+aug", generator="vae", verdict="harms")
+    results = replace(study.test, summary=replace(summary, comparisons=[*summary.comparisons, rival]))
     answer = opening.answer(replace(study, generators=study.generators * 2), results)
     assert "synthetic images from dcgan" in answer.headline
     assert answer.detail.endswith("Other generators: vae, harms.")
 
 
 def test_runs_that_chose_differently_are_all_named(study):
-    best = [study.best[0] | {"system": system} for system in ("real+dcgan", "pool_vote", "pool_vote")]
+    best = [replace(study.best[0], system=system) for system in ("real+dcgan", "pool_vote", "pool_vote")]
     assert opening.model(replace(study, best=best)).how.endswith("vote of the pool in 2 runs; real + dcgan in 1 run.")
+
+
+def test_each_sensitivity_names_its_class(study):
+    named = [name for name, *_ in opening.model(study).scores if "ensitivity" in name]
+    assert named == [f"Sensitivity for “{name}”" for name in study.design.classes]
+
+
+def test_the_methods_say_where_mirroring_was_left_out(study):
+    first, second = study.arms[0].augmentations
+    arm = replace(study.arms[0], augmentations=[first | {"mirror": True}, second | {"mirror": False}])
+    text = " ".join(getattr(block, "text", "") for block in methods.blocks(replace(study, arms=[arm])))
+    assert "Mirroring was left out in 1 of 2 runs" in text

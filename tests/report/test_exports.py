@@ -39,7 +39,7 @@ def test_a_class_name_is_no_formula_in_a_spreadsheet(finished_study):
 def test_the_table_of_verdicts_has_the_numbers_of_stat_test(finished_study, study):
     first = pd.read_csv(finished_study / "report/tables/verdicts.csv").iloc[0]
     for key in ("method", "delta", "ci_low", "ci_high", "p", "verdict"):
-        assert first[key] == pytest.approx(study.test.verdict["headline"][key], abs=1e-5)
+        assert first[key] == pytest.approx(getattr(study.test.summary.headline, key), abs=1e-5)
 
 
 def test_latex_is_escaped():
@@ -51,7 +51,14 @@ def test_latex_is_escaped():
 
 
 def test_the_forest_plot_draws_each_interval_in_points():
-    row = {"method": "real+vae", "control": "real", "delta": 0.03, "ci_low": 0.01, "ci_high": 0.05, "verdict": "helps"}
+    row = {
+        "method": "real + vae",
+        "control": "real",
+        "delta": 0.03,
+        "ci_low": 0.01,
+        "ci_high": 0.05,
+        "verdict": "helps",
+    }
     with canvas.style():
         (axes,) = intervals.forest(pd.DataFrame([row]), "auc", 0.02).axes
     assert [np.round(line.get_xdata(), 6).tolist() for line in axes.lines] == [[0, 0], [1, 5], [3]]

@@ -1,23 +1,34 @@
 import pytest
 
-from synthtrial.report import words
+from synthtrial.outputs.methods import Method
+from synthtrial.wording import words
 
 
 @pytest.mark.parametrize(
-    ("name", "plain"),
+    ("method", "name", "plain"),
     [
-        ("real", "real"),
-        ("real+dcgan+aug", "real + dcgan, augmented"),
-        ("real+vae+sub+aug+unverified", "real + vae, subclasses, augmented, unverified"),
-        ("real+vae+aug+synthetic_only", "vae only, augmented"),
-        ("member:dinov2", "dinov2 alone"),
-        ("ras", "selector trained on real images"),
-        ("ras:svm:conf", "SVM (conf) trained on real images"),
-        ("sas:dcgan:extra_trees:copy", "extra trees (copy) trained on dcgan images"),
+        (Method("arm"), "real", "real"),
+        (Method("arm", "dcgan", augmented=True), "real+dcgan+aug", "real + dcgan, augmented"),
+        (
+            Method("arm", "vae", True, True, "unverified"),
+            "real+vae+sub+aug+unverified",
+            "real + vae, subclasses, augmented, unverified",
+        ),
+        (Method("arm", "vae", False, True, "synthetic_only"), "real+vae+aug+synthetic_only", "vae only, augmented"),
+        (Method("arm", "vae", model="vgg"), "real+vae@vgg", "real + vae, vgg alone"),
+        (Method("member", model="dinov2"), "member:dinov2", "dinov2 alone"),
+        (Method("des", selector="ola"), "des:ola", "OLA"),
+        (Method("ras"), "ras", "selector trained on real images"),
+        (Method("ras", selector="svm", labelling="conf"), "ras:svm:conf", "SVM (conf) trained on real images"),
+        (
+            Method("sas", "dcgan", selector="extra_trees", labelling="copy"),
+            "sas:dcgan:extra_trees:copy",
+            "extra trees (copy) trained on dcgan images",
+        ),
     ],
 )
-def test_methods_have_plain_names(name, plain):
-    assert words.method(name) == plain
+def test_methods_have_names_and_plain_words(method, name, plain):
+    assert (method.name, words.method(method)) == (name, plain)
 
 
 def test_rounding_never_hides_the_sign_of_a_bound():

@@ -39,7 +39,7 @@ def test_a_grey_drawn_study_with_no_accepted_image_no_selector_and_no_verdict(st
     bare = {name: tables[name][:0] for name in ("mistakes", "roc", "calibration", "subgroups")}
     bare["selectors"] = tables["selectors"][:0]
     bare["comparisons"] = tables["comparisons"].query("kind == 'combination'")
-    results = replace(study.test, verdict=study.test.verdict | {"headline": None}, tables=tables | bare)
+    results = replace(study.test, summary=replace(study.test.summary, headline=None), tables=tables | bare)
     changes = {"whole": study.whole[..., :1], "crops": study.crops[..., :1], "audit": study.audit | {"drawn": True}}
     changes |= {
         "generators": [nothing],
@@ -55,7 +55,7 @@ def test_a_grey_drawn_study_with_no_accepted_image_no_selector_and_no_verdict(st
 
 def test_an_external_set_is_reported_apart(study, tmp_path):
     tables = study.test.tables | {"scores": study.test.tables["scores"].assign(value=0.125)}
-    page = written(replace(study, external=replace(study.test, role="external", tables=tables)), tmp_path)
+    page = written(replace(study, external=replace(study.test, tables=tables)), tmp_path)
     assert 'id="external"' in page
     assert "holds patient images" in page
     assert set(pd.read_csv(tmp_path / "tables/external-scores.csv")["value"]) == {0.125}
@@ -83,7 +83,7 @@ def test_a_copy_is_shown_first_beside_its_original(study):
 
 def test_the_terminal_has_the_verdict_the_counts_and_the_paths(study, capsys):
     terminal.show(study, Path("report/index.html"))
-    printed, headline = capsys.readouterr().out, study.test.verdict["headline"]
-    counts = [f"{number} {kind}" for kind, number in headline["images"].items()]
-    for fact in (*counts, headline["verdict"].replace("_", " "), "real + dcgan", "report/index.html", "models/best"):
+    printed, headline = capsys.readouterr().out, study.test.summary.headline
+    counts = [f"{number} {kind}" for kind, number in headline.images.items()]
+    for fact in (*counts, headline.verdict.replace("_", " "), "real + dcgan", "report/index.html", "models/best"):
         assert fact in printed

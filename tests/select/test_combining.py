@@ -3,7 +3,7 @@ import pytest
 import torch
 from scipy.special import expit, softmax
 
-from synthtrial.select.calibration import combine, fit_stack, fit_temperature, stacked, tempered
+from synthtrial.select.calibration import combine, fit_stack, fit_temperature
 from synthtrial.select.combining import cross_fit
 from synthtrial.select.dynamic import METHODS, answer
 
@@ -18,10 +18,12 @@ def test_the_temperature_undoes_overconfidence_and_stays_finite_on_a_perfect_sco
     labels = (rng.random(4000) < expit(odds)).astype(int)
     temperature = fit_temperature(both(expit(2 * odds)), labels)
     assert temperature == pytest.approx(2, rel=0.1)
-    assert tempered(both(expit(2 * odds)), 2)[:, 1] == pytest.approx(expit(odds), abs=1e-3)
+    assert combine(both(expit(2 * odds))[None], temperature=2)[:, 1] == pytest.approx(expit(odds), abs=1e-3)
     # Platt's target for ten images a class is 11/12.
     perfect, labels = both(np.repeat([0.2, 0.8], 10)), np.repeat([0, 1], 10)
-    assert tempered(perfect, fit_temperature(perfect, labels))[-1, 1] == pytest.approx(11 / 12, abs=1e-3)
+    assert combine(perfect[None], temperature=fit_temperature(perfect, labels))[-1, 1] == pytest.approx(
+        11 / 12, abs=1e-3
+    )
 
 
 def test_stacking_trusts_the_member_that_knows_and_spares_a_class_that_it_never_saw():
@@ -36,7 +38,7 @@ def test_stacking_trusts_the_member_that_knows_and_spares_a_class_that_it_never_
     assert not bias.any()
     right = [
         (chances.argmax(1) == labels)[labels == 2].mean()
-        for chances in (stacked(opinions, weight, bias), opinions.mean(0))
+        for chances in (combine(opinions, stack=(weight, bias)), opinions.mean(0))
     ]
     assert right[0] > 0.9 > right[1]
 

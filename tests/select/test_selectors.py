@@ -3,7 +3,8 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from synthtrial.select.choosing import Reserve
+from synthtrial.outputs.methods import Method
+from synthtrial.select.choosing import HeldOut
 from synthtrial.select.params import SelectorName
 from synthtrial.select.selectors import SELECTORS, fit_selector, label_examples
 from synthtrial.select.systems import Member, Selection, System
@@ -46,12 +47,15 @@ def test_a_rival_needs_a_clear_lead_over_many_patients():
     labels = np.arange(100) % 2
 
     def wrong_on(count):
-        return System(f"{count} wrong", [Member("one", None, np.eye(2)[labels ^ (np.arange(100) < count)])])
+        return System(
+            Method("member", model=f"{count} wrong"),
+            [Member("one", None, np.eye(2)[labels ^ (np.arange(100) < count)])],
+        )
 
     patients, one_patient = (
-        Reserve(np.arange(100), labels, groups) for groups in (np.arange(100), np.arange(100) // 10)
+        HeldOut(np.arange(100), labels, groups) for groups in (np.arange(100), np.arange(100) // 10)
     )
     assert patients.score(wrong_on(10)) == 0.9
-    assert patients.best(wrong_on(10), [wrong_on(7)]).name == "10 wrong"
-    assert patients.best(wrong_on(10), [wrong_on(4), wrong_on(2)]).name == "2 wrong"
-    assert one_patient.best(wrong_on(10), [wrong_on(2)]).name == "10 wrong"
+    assert patients.best(wrong_on(10), [wrong_on(7)]).method.model == "10 wrong"
+    assert patients.best(wrong_on(10), [wrong_on(4), wrong_on(2)]).method.model == "2 wrong"
+    assert one_patient.best(wrong_on(10), [wrong_on(2)]).method.model == "10 wrong"

@@ -13,11 +13,13 @@ def manifest(patients, each=2, **columns):
     """`patients` maps a class to its number of patients."""
     labels = np.repeat(list(patients), list(patients.values())).repeat(each)
     rows = np.arange(len(labels))
-    return pd.DataFrame({"image": rows, "label": labels, "group": rows // each, "given": "", "leaked": False} | columns)
+    return pd.DataFrame(
+        {"image": rows, "label": labels, "group": rows // each, "given": "", "leaked": False, "family": rows} | columns
+    )
 
 
-def roles_of(table, runs=5, taught=(), **options):
-    return split(table, list(taught), SplitParams(**options), runs, 0).roles
+def roles_of(table, runs=5, segmenter_images=(), **options):
+    return split(table, list(segmenter_images), SplitParams(**options), runs, 0).roles
 
 
 def counts(roles, role, run=0):
@@ -102,11 +104,11 @@ def test_one_site_at_a_time_and_no_patient_of_it_in_training():
         roles_of(table, 5, hold_out="site")
 
 
-def test_patients_who_taught_the_segmenter_are_never_tested():
-    roles = roles_of(manifest({"a": 20, "b": 20}), taught=[0, 50])
+def test_patients_who_trained_the_segmenter_are_never_tested():
+    roles = roles_of(manifest({"a": 20, "b": 20}), segmenter_images=[0, 50])
     assert set(range(80)) - set(roles.query("role == 'test'")["image"]) == {0, 1, 50, 51}
-    with pytest.raises(UserError, match="class 'a' taught the segmenter"):
-        roles_of(manifest({"a": 20, "b": 20}), taught=range(40))
+    with pytest.raises(UserError, match="class 'a' trained the segmenter"):
+        roles_of(manifest({"a": 20, "b": 20}), segmenter_images=range(40))
 
 
 @pytest.mark.parametrize(
@@ -114,9 +116,31 @@ def test_patients_who_taught_the_segmenter_are_never_tested():
     [
         ({"a": 20}, "two classes or more"),
         ({"a": 20, "b": 1}, "'b' comes from one patient"),
-        ({"a": 2, "b": 2}, "too few for 5 folds"),
+        ({"a": 2, "b": 2}, "no validation images: too few patients"),
     ],
 )
 def test_data_that_cannot_be_split_get_advice(patients, said):
     with pytest.raises(UserError, match=said):
         roles_of(manifest(patients))
+
+
+@pytest.mark.parametrize("runs", [2, 3, 5])
+@pytest.mark.parametrize(("patients", "each"), [((4, 4), 1), ((4, 30), 1), ((3, 4), 1), ((2, 30), 2), ((4, 4, 9), 1)])
+def test_the_smallest_classes_can_be_split(patients, each, runs):
+    table = manifest(dict(zip("abc", patients, strict=False)), each)
+    for seed in range(4):
+        roles = split(table, [], SplitParams(), runs, seed).roles
+        sizes = roles.query("role == 'train'").groupby(["run", "label"]).size()
+        assert len(sizes) == runs * len(patients)
+        assert sizes.min() >= 2
+
+
+@pytest.mark.parametrize("given", ["test", "external", ""])
+def test_copies_within_a_test_set_count_once(given):
+    table = manifest({"a": 20, "b": 20})
+    table.loc[[0, 1, 2, 3, 78, 79], "given"] = given
+    table.loc[1, "family"] = 0
+    result = split(table, [], SplitParams(), 5, 0)
+    scored = set(result.roles.loc[result.roles["role"] == (given or "test"), "image"])
+    assert {0, 1, 2, 3} & scored == {0, 2, 3}
+    assert any(note.endswith("as copies of another image in it: 1.") for note in result.notes)

@@ -8,11 +8,13 @@ from typer.testing import CliRunner
 
 from synthtrial.cli.compare import compare
 from synthtrial.core.errors import UserError, friendly
+from synthtrial.core.files import write_csv
 from synthtrial.stats.compare import compare_predictions
 from synthtrial.stats.params import StatsParams
+from synthtrial.stats.study import briefs
 
 
-def judged(table, **params):
+def compared(table, **params):
     return compare_predictions(table, control="real", params=StatsParams(**params)).findings
 
 
@@ -30,11 +32,13 @@ def run(path, *options):
 @pytest.mark.parametrize("folds", [False, True])
 def test_clear_effects_get_their_verdicts(predictions, metric, folds):
     table = predictions({"real": 1, "good": 3, "bad": -1, "alike": 1}, patients=200, runs=5, folds=folds)
-    assert [each.verdict for each in judged(table, metric=metric)] == ["helps", "harms", "inconclusive"]
+    good, bad, alike = compared(table, metric=metric)
+    undecided = "no_gain" if alike.ci_high < 0.02 else "inconclusive"
+    assert [good.verdict, bad.verdict, alike.verdict] == ["helps", "harms", undecided]
 
 
 def test_identical_predictions_show_no_difference_only_on_enough_patients(predictions):
-    [few], [many] = (judged(with_twin(predictions({"real": 1}, patients=count))) for count in (12, 600))
+    [few], [many] = (compared(with_twin(predictions({"real": 1}, patients=count))) for count in (12, 600))
     assert (few.delta, few.p, few.verdict) == (0, 1, "inconclusive")
     assert few.patients_needed > 12
     assert (many.delta, many.p, many.verdict) == (0, 1, "no_difference")
@@ -45,7 +49,7 @@ def test_identical_predictions_show_no_difference_only_on_enough_patients(predic
     ("size", "said"), [({"runs": 1, "patients": 500}, "One run"), ({"patients": 5}, "Fewer than 6")]
 )
 def test_one_run_or_a_handful_of_patients_is_inconclusive(predictions, size, said):
-    [finding] = judged(predictions({"real": 0, "gan": 5}, **size))
+    [finding] = compared(predictions({"real": 0, "gan": 5}, **size))
     assert (finding.verdict, finding.p, finding.ci_low, finding.ci_high) == ("inconclusive", 1, -1, 1)
     assert said in finding.sentence
 
@@ -54,13 +58,13 @@ def test_a_class_missing_from_folds_is_scored_out_of_fold(predictions):
     table = predictions({"real": 1, "gan": 2}, runs=1, classes=("a", "b", "c"))
     table["run"] = table.group // 12
     scores = table.groupby("method").apply(lambda each: balanced_accuracy_score(each.label, each.prediction))
-    assert judged(table)[0].delta == pytest.approx(scores["gan"] - scores["real"])
-    assert 0 < judged(table, metric="auc")[0].p < 1
+    assert compared(table)[0].delta == pytest.approx(scores["gan"] - scores["real"])
+    assert 0 < compared(table, metric="auc")[0].p < 1
 
 
 def test_a_class_of_one_patient_leaves_its_whole_score_in_doubt(predictions):
     table = predictions({"real": 0, "gan": 9}, patients=300)
-    [finding] = judged(table[(table.label == "pneumonia") | (table.group == 0)])
+    [finding] = compared(table[(table.label == "pneumonia") | (table.group == 0)])
     assert finding.ci_high - finding.ci_low > 0.9
 
 
@@ -72,13 +76,13 @@ def test_a_patient_is_scored_by_the_vote_of_their_images():
         for index, called in enumerate(calls)
     ]
     table = pd.DataFrame(rows, columns=["method", "run", "image", "group", "label", "prediction"])
-    [finding] = judged(table, unit="patient")
+    [finding] = compared(table, unit="patient")
     assert (finding.control_score, finding.score) == (0.75, 0.25)
 
 
 def test_the_order_of_rows_does_not_matter(predictions):
     table = predictions({"real": 1, "gan": 2})
-    [before], [after] = judged(table), judged(table.sample(frac=1, random_state=0))
+    [before], [after] = compared(table), compared(table.sample(frac=1, random_state=0))
     assert (after.delta, after.ci_low, after.p_delong) == pytest.approx((before.delta, before.ci_low, before.p_delong))
 
 
@@ -101,7 +105,7 @@ FAULTS = {
 @pytest.mark.parametrize("said", FAULTS)
 def test_a_faulty_table_is_refused_in_words(predictions, said):
     with pytest.raises(UserError, match=said):
-        judged(FAULTS[said](predictions({"real": 1, "gan": 2})))
+        compared(FAULTS[said](predictions({"real": 1, "gan": 2})))
 
 
 SAVED = {
@@ -125,9 +129,17 @@ def test_the_command_reads_tables_as_people_save_them(predictions, tmp_path, how
     table = predictions({"real": 1, "NA": 3})
     (tmp_path / "p.csv").write_bytes(SAVED[how](table).encode())
     printed = json.loads(run(tmp_path / "p.csv", "--json").stdout)
-    [finding] = judged(table)
-    assert printed["comparisons"] == {"NA": finding.brief(StatsParams())}
+    [finding] = compared(table)
+    assert printed["comparisons"] == briefs([finding], 0.05, 0.02)
     assert printed["details"][0]["p_delong"] == pytest.approx(finding.p_delong)
+
+
+def test_the_apostrophe_of_our_own_csv_files_is_undone(predictions, tmp_path):
+    table = predictions({"real": 1, "=gan": 3}, classes=("-1", "1"))
+    write_csv(tmp_path / "p.csv", table)
+    printed = json.loads(run(tmp_path / "p.csv", "--json", "--metric", "auc").stdout)
+    assert (printed["classes"], printed["positive"], list(printed["comparisons"])) == (["-1", "1"], "1", ["=gan"])
+    assert printed["details"][0]["delta"] == pytest.approx(compared(table, metric="auc")[0].delta, abs=1e-4)
 
 
 def test_the_command_prints_names_as_text_and_errors_as_one_message(predictions, tmp_path):

@@ -11,8 +11,8 @@ from synthtrial.core.files import read_json, write_json
 
 IMAGES = {"real": 1200, "seed": 100, "synthetic": 2000.4}
 ASKED = [
-    {"method": "gan", "control": "real", "kind": "unaugmented", "images": IMAGES},
-    {"method": "gan+aug", "control": "real", "kind": "augmented", "images": IMAGES},
+    {"method": "gan", "control": "real", "kind": "unaugmented", "images": IMAGES, "generator": "gan"},
+    {"method": "gan+aug", "control": "real", "kind": "augmented", "images": IMAGES, "generator": "gan"},
     {"method": "sas", "control": "real", "kind": "selector", "images": IMAGES},
 ]
 SKILLS = {"real": 1, "gan": 1, "gan+aug": 3, "sas": 3, "best": 2}
@@ -23,10 +23,12 @@ def stage(tmp_path, monkeypatch):
     """Runs the stage on a table, and gives its full verdict."""
     monkeypatch.chdir(tmp_path)
 
-    def run(table, stats="{}"):
-        write_json(Path("data/select/comparisons.json"), ASKED)
-        Path("data/split").mkdir()
+    def run(table, stats="{}", asked=ASKED):
+        write_json(Path("data/select/comparisons.json"), asked)
+        write_json(Path("data/select/methods.json"), {name: {"kind": "arm"} for name in SKILLS})
+        Path("data/split").mkdir(exist_ok=True)
         labels = table[["image", "label", "group"]].drop_duplicates()
+        labels = labels.assign(pixel_hash=labels.image, file_hash=-1 - labels.image)
         labels.assign(meta_site=np.where(labels.group % 2, "A", None)).to_parquet("data/split/test_labels.parquet")
         table = table if "role" in table else table.assign(role="test")
         table.drop(columns=["label", "group"]).to_parquet("data/select/predictions.parquet")
@@ -86,6 +88,45 @@ def test_the_reports_tables_agree_with_scikit_learn(stage, predictions):
     )
     wrong = best[best.label != best.prediction].set_index("image")[["p_glaucoma", "p_normal"]].max(axis=1)
     assert list(saved("mistakes", "role == 'test'").image) == list(wrong.sort_values(ascending=False).index)
+
+
+def test_the_headline_comes_first_with_both_scores(stage, predictions):
+    table = predictions(SKILLS)
+    stage(table)
+    name, first = next(iter(read_json(Path("metrics/verdict.json"))["comparisons"].items()))
+    scores = table.groupby("method").apply(lambda own: sk.balanced_accuracy_score(own.label, own.prediction))
+    assert name == "gan+aug"
+    assert (first["score"], first["control"]) == pytest.approx((scores["gan+aug"], scores["real"]), abs=1e-4)
+
+
+def test_with_no_synthetic_image_nothing_was_tested_and_the_others_keep_their_alpha(stage, predictions):
+    asked = [ASKED[0], ASKED[1] | {"images": IMAGES | {"synthetic": 0}}]
+    full = stage(predictions(SKILLS), asked=asked)
+    short = read_json(Path("metrics/verdict.json"))["comparisons"]["gan+aug"]
+    assert (short["verdict"], short["reason"]) == ("not_tested", "no synthetic image was accepted")
+    assert full["headline"]["sentence"].startswith("This study did not test the synthetic images: no synthetic image")
+    assert full["comparisons"][0]["level"] == 0.95
+
+
+@pytest.mark.parametrize("classes", [("melanoma", "nevus"), ("a", "b", "c")])
+def test_without_a_positive_class_each_has_its_sensitivity(stage, predictions, classes):
+    table = predictions(SKILLS, classes=classes)
+    assert stage(table)["positive"] is None
+    best, found = table[table.method == "best"], saved("scores", "method == 'best' and metric == 'sensitivity'")
+    assert tuple(found.label) == classes
+    assert list(found.value) == pytest.approx(sk.recall_score(best.label, best.prediction, average=None))
+
+
+def test_looks_count_overlapping_test_sets_and_other_metrics(stage, predictions):
+    def looks(table, stats="{}"):
+        stage(table, stats)
+        return read_json(Path("data/stats/looks.json"))
+
+    table = predictions(SKILLS)
+    assert [looks(table), looks(table), looks(table, "{subgroups: [site]}")] == [1, 1, 1]
+    assert looks(table.query("image != 7")) == 2
+    assert looks(table, "{metric: auc}") == 3
+    assert looks(table.assign(image=table.image + 1000)) == 1
 
 
 HARD = {

@@ -6,7 +6,8 @@ from statsmodels.stats.power import TTestPower
 
 from synthtrial.stats.planning import detectable, plan
 from synthtrial.stats.variance import Estimate
-from synthtrial.stats.verdict import decide, rounded
+from synthtrial.stats.verdict import decide
+from synthtrial.wording.words import rounded
 
 
 def found(value, se, between=0.0):
@@ -21,6 +22,7 @@ def test_verdict_interval_and_p_always_agree(drawn):
         assert (each.verdict == "harms") == (each.ci_high < 0)
         assert (each.verdict in ("helps", "harms")) == (each.p < 0.05)
         assert (each.verdict == "no_difference") == (-0.02 < each.ci_low <= 0 <= each.ci_high < 0.02)
+        assert (each.verdict == "no_gain") == (each.ci_low <= -0.02 and 0 <= each.ci_high < 0.02)
 
 
 def test_holm_agrees_with_statsmodels_and_stops_at_the_first_failure():
@@ -30,6 +32,10 @@ def test_holm_agrees_with_statsmodels_and_stops_at_the_first_failure():
     assert all(each.p < 0.05 for each in family)
     assert [each.verdict for each in verdicts] == ["inconclusive", "harms", "inconclusive", "inconclusive"]
     assert [each.alpha for each in verdicts] == pytest.approx([0.05 / 3, 0.05 / 4, 0.05 / 3, 0.05 / 3])
+
+
+def test_an_interval_that_rules_out_only_a_gain():
+    assert decide([found(-0.015, 0.01)], alpha=0.05, margin=0.02)[0].verdict == "no_gain"
 
 
 def test_rounding_never_crosses_a_threshold():

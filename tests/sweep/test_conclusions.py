@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from synthtrial.stats.comparisons import Comparison
+from synthtrial.outputs.methods import Comparison
 from synthtrial.stats.params import StatsParams
 from synthtrial.stats.trial import align
 from synthtrial.sweep import choosing, planning

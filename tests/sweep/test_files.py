@@ -21,7 +21,7 @@ def test_a_sweep_of_real_images_writes_every_figure_a_choice_and_a_plan(finished
     fewer, out = copy_study(finished_study, tmp_path / "fewer"), tmp_path / "out"
     make_study(fewer, {"data": {"source": str(export)}, "split": {"train_cap": 6}})
     results = [result(run(fewer, "split", "stat_test"), 6), result(finished_study, None)]
-    changes = curves.write_curves(results, out).query("method == 'real+dcgan+aug'")
+    changes = curves.write_curves(results, out).query("method == 'real + dcgan, augmented'")
     verdicts = [read_json(study / "metrics/verdict.json") for study in (fewer, finished_study)]
     assert changes["delta"].round(4).tolist() == [one["comparisons"]["real+dcgan+aug"]["delta"] for one in verdicts]
     assert {file.stem for file in out.glob("*.svg")} == {"curves", "members", "selectors", "quality"}

@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 from synthtrial.core.design import Design
+from synthtrial.outputs.verify import Synthetic
 from synthtrial.train.arms import real_plans, synthetic_plans
 from synthtrial.train.params import RealArms, SyntheticArms
 from synthtrial.train.threshold import class_weights
@@ -21,11 +23,11 @@ def test_further_real_arms_each_change_one_thing():
         augment="with", real_arms=["class_weights", "oversampling", "downsampling"], recipe={"sampling": "natural"}
     )
     found = {
-        plan.name: (
-            plan.control,
+        plan.method.name: (
+            plan.method.control and plan.method.control.name,
             plan.recipe.sampling,
-            plan.lessons[0].weighted_loss,
-            np.bincount(plan.lessons[0].real.labels).tolist(),
+            plan.data[0].weighted_loss,
+            np.bincount(plan.data[0].real.labels).tolist(),
         )
         for plan in real_plans(DESIGN, IMAGES, params)
     }
@@ -40,8 +42,12 @@ def test_further_real_arms_each_change_one_thing():
 def test_with_subclasses_the_control_is_decomposition_alone():
     design = Design(ROLES.assign(subclass=2 * LABELS + np.arange(10) % 2), ["a", "b"], [0, 0, 1, 1])
     detrac, plain = real_plans(design, IMAGES, RealArms(augment="with"))
-    assert (detrac.name, detrac.control, detrac.lessons[0].parents) == ("real+sub+aug", "real+aug", [0, 0, 1, 1])
-    assert (plain.name, plain.lessons[0].parents) == ("real+aug", [0, 1])
+    assert (detrac.method.name, detrac.method.control.name, detrac.data[0].parents) == (
+        "real+sub+aug",
+        "real+aug",
+        [0, 0, 1, 1],
+    )
+    assert (plain.method.name, plain.data[0].parents) == ("real+aug", [0, 1])
 
 
 def test_synthetic_arms_take_their_own_images_and_shares():
@@ -54,10 +60,9 @@ def test_synthetic_arms_take_their_own_images_and_shares():
             "unverified": True,
         }
     )
+    made = Synthetic("gan", IMAGES, verified, SimpleNamespace(for_arms=True, seed_images=8))
     params = SyntheticArms(augment="with", synthetic_share="pooled", synthetic_arms=["synthetic_only", "unverified"])
-    found = {
-        plan.name: plan.lessons[0].share for plan in synthetic_plans(DESIGN, IMAGES, params, "gan", IMAGES, verified)
-    }
+    found = {plan.method.name: plan.data[0].share for plan in synthetic_plans(DESIGN, IMAGES, params, made)}
     assert found == {
         "real+gan+aug": pytest.approx([2 / 8, 1 / 3]),
         "real+gan+aug+unverified": pytest.approx([2 / 8, 2 / 4]),

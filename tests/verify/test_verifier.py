@@ -17,7 +17,7 @@ def striped(looks):
 
 
 @pytest.fixture
-def judge(tmp_path, monkeypatch):
+def verified_at(tmp_path, monkeypatch):
     """Class 0 gets candidates of which every other looks like class 1. Class 1 gets only wrong ones."""
     monkeypatch.chdir(tmp_path)
     labels = np.arange(60) % 2
@@ -37,13 +37,13 @@ def judge(tmp_path, monkeypatch):
     return at
 
 
-def test_wrong_images_are_rejected_and_redrawing_is_bounded(judge):
-    verified, acceptance = judge(0.8)
+def test_wrong_images_are_rejected_and_redrawing_is_bounded(verified_at):
+    verified, acceptance = verified_at(0.8)
     assert verified.query("accepted")["image"].tolist() == [0, 2, 4]
     assert verified.query("unverified")["image"].tolist() == [0, 1, 2, 8, 9, 10]
     columns = ["examined", "accepted", "real_accuracy", "synthetic_accuracy"]
     assert acceptance[columns].to_numpy().tolist() == [[5, 3, 1, 0.5], [8, 0, 1, 0]]
 
 
-def test_a_threshold_of_zero_accepts_the_first_candidates(judge):
-    assert judge(0)[0].query("accepted")["image"].tolist() == [0, 1, 2, 8, 9, 10]
+def test_a_threshold_of_zero_accepts_the_first_candidates(verified_at):
+    assert verified_at(0)[0].query("accepted")["image"].tolist() == [0, 1, 2, 8, 9, 10]

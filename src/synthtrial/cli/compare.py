@@ -49,6 +49,8 @@ def compare(
 ) -> None:
     """Say whether each method helps or harms, against a control, allowing for both patients and runs."""
     from synthtrial.stats.compare import compare_predictions
+    from synthtrial.stats.comparisons import analysis_of
+    from synthtrial.stats.study import briefs
 
     given = {
         "metric": metric,
@@ -66,19 +68,18 @@ def compare(
     for note in result.notes:
         notices.print(f"Note: {note}")
     further = _further_tables(result, scores=bool(scores or positive or prevalence or grade))
+    brief = briefs(result.findings, params.alpha, params.margin)
     if as_json:
-        from synthtrial.stats.study import describe
-
         records = {name: json.loads(table.to_json(orient="records")) for name, table in further.items()}
         report = {
-            "comparisons": {each.method: each.brief(params) for each in result.findings},
-            **describe(result.trial.in_units(), result.findings),
+            "comparisons": brief,
+            **vars(analysis_of(result.trial.in_units(), len(result.findings))),
             "details": [each.flat() for each in result.findings],
         }
         print(json.dumps(report | records, indent=2, allow_nan=False))
         return
     for finding in result.findings:
-        console.print(f"{finding.method}: {finding.verdict} (p = {finding.brief(params)['p']})", style="bold")
+        console.print(f"{finding.method}: {finding.verdict} (p = {brief[finding.method]['p']})", style="bold")
         console.print(finding.sentence + "\n")
     if further and (chosen := params.positive_among(result.trial.classes)):
         console.print(f"The positive class is '{chosen}'.\n")
@@ -88,14 +89,12 @@ def compare(
 
 def _further_tables(result: "Compared", *, scores: bool) -> dict[str, "pd.DataFrame"]:
     from synthtrial.stats import tables
-    from synthtrial.stats.comparisons import Comparison
 
     trial, further = result.trial, {}
     if scores:
         further["scores"] = tables.scores(trial.in_units())
     if trial.params.subgroups:
-        family = [Comparison(each.method, each.control, each.kind) for each in result.findings]
-        further["by_subgroup"] = tables.subgroups(trial, list(trial.answers), family)
+        further["by_subgroup"] = tables.subgroups(trial, list(trial.answers), [*result.findings])
     return further
 
 
@@ -105,6 +104,7 @@ def _read(path: Path) -> "pd.DataFrame":
     import pyarrow as pa
     from pyarrow import csv
 
+    from synthtrial.core.files import unquoted
     from synthtrial.data.finding.tables import NotAnImageTable, read_tables
     from synthtrial.stats.compare import COLUMNS
 
@@ -118,7 +118,9 @@ def _read(path: Path) -> "pd.DataFrame":
             text = pa.dictionary(pa.int32(), pa.string())
             types = {name: pa.float64() if name.startswith("p_") else text for name in names}
             table = csv.read_csv(path, parse_options=lines, convert_options=csv.ConvertOptions(column_types=types))
-            return table.to_pandas().set_axis(pd.RangeIndex(2, len(table) + 2))
+            found = table.to_pandas().set_axis(pd.RangeIndex(2, len(table) + 2))
+            cells = {name: column.map(unquoted) for name, column in found.select_dtypes("category").items()}
+            return found.assign(**cells).rename(columns=unquoted)
     except (pa.ArrowInvalid, OSError, UnicodeError) as error:
         if path.suffix.lower() == ".parquet":
             raise UserError(f"Cannot read the table {path}: {error}") from None

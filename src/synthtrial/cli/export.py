@@ -13,21 +13,23 @@ def images(
 ) -> None:
     """In a study that has run: write new synthetic images, without those that are flagged as copies of real ones."""
     from synthtrial.core.errors import UserError, nearest
-    from synthtrial.core.files import read_json
     from synthtrial.core.terminal import console
     from synthtrial.model.inputs import require_empty
+    from synthtrial.outputs.generate import GENERATED, GenerateOutput
 
     require_empty(directory)
-    if not Path("data/generate").is_dir():
+    if not GENERATED.is_dir():
         raise UserError("This folder has no generator. Run the command in a study, after `dvc repro` or `dvc pull`.")
 
     from synthtrial.core import params
-    from synthtrial.core.design import Design
     from synthtrial.export.drawing import Drawer
     from synthtrial.export.images import export_images
     from synthtrial.gen.registry import GENERATORS, AnyOptions
+    from synthtrial.outputs.checks import ChecksOutput
+    from synthtrial.outputs.crop import CropOutput
+    from synthtrial.outputs.decompose import DecomposeOutput
 
-    study = read_json(Path("data/check_params/params.json"))
+    study = ChecksOutput().params.load()
     known = study["gen"]["generators"]
     name = generator or next(iter(known))
     if name not in known:
@@ -35,8 +37,7 @@ def images(
     options = params.validate(known[name], AnyOptions)
     if GENERATORS[options.method].hands_over:
         raise UserError(f"The images of '{name}' were made elsewhere, so no more can be drawn.")
-    design = Design.load(Path("data/split"), Path("data/decompose/subclasses.parquet"))
-    drawer = Drawer.of_study(design, Path("data/crop/images.npy"), options, Path("data/generate", name))
+    drawer = Drawer.of_study(DecomposeOutput().design(), CropOutput().images, options, GenerateOutput(name))
     copies = export_images(drawer, count, study["seed"], directory)
     console.print(f"Wrote {count:,} images a class to {directory}; {copies:,} candidates were flagged as copies.")
 

@@ -26,11 +26,11 @@ def sweep(
     if name is not None and (Path(name).name != name or name in ("", "..")):
         raise UserError(f"--name is '{name}', but it names one folder under sweeps/. Leave out any slashes.")
 
-    from synthtrial.report import words
     from synthtrial.study.installed import COPY, note_newer_release, release_of
     from synthtrial.study.presets import parse_settings
     from synthtrial.sweep import conclusions, curves, experiments, galleries, grid
     from synthtrial.sweep.results import Result
+    from synthtrial.wording import words
 
     if release_of(Path(COPY)).release < (0, 3):
         raise UserError("A sweep reads files that this study's release does not write. Run `synthtrial upgrade` first.")
@@ -43,7 +43,7 @@ def sweep(
     table = Table(*points[0], "method", "change in points", "verdict")
     for row in curves.write_curves(results, out).fillna({"verdict": "exploratory"}).to_dict("records"):
         change = words.difference(row["delta"], row["ci_low"], row["ci_high"])
-        table.add_row(*(row[key] for key in points[0]), words.method(row["method"]), change, row["verdict"])
+        table.add_row(*(row[key] for key in points[0]), row["method"], change, row["verdict"])
     galleries.write_galleries(results, out)
     experiments.record(results, fixed, out)
     console.print(table, "These verdicts are not corrected for the number of points.")

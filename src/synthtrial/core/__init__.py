@@ -1,1 +1,1 @@
-"""What every stage needs: errors, parameters, files, seeds, progress and jobs. Imports no torch."""
+"""What every stage needs: errors, parameters, files, seeds and progress. Imports no torch."""

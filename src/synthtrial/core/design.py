@@ -1,32 +1,23 @@
 """The design of a study, as the stages after `split` see it. It holds no test labels."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import pandas as pd
-
-from synthtrial.core.files import read_json
 
 
 @dataclass(frozen=True)
 class Design:
     roles: pd.DataFrame
-    """Columns: run, image, role (train, val, reserve, test or external), order (the rank within its class and role),
-    group, label and subclass. The last two are indices, and -1 for test and external images. With `split.shared`,
-    there is a column `shared` too."""
+    """As `outputs.split` has them, with each image's `subclass`: an index, and -1 for test and external images."""
     classes: list[str]
     parents: list[int]
     """The class of each subclass."""
 
-    @classmethod
-    def load(cls, split: Path, subclasses: Path | None = None) -> "Design":
-        roles, classes = pd.read_parquet(split / "roles.parquet"), read_json(split / "classes.json")
-        if subclasses is None:
-            return cls(roles, classes, []).undecomposed()
-        found = pd.read_parquet(subclasses)
-        roles = roles.merge(found, how="left").fillna({"subclass": -1}).astype({"subclass": int})
-        each = (int(found["subclass"].max()) + 1) // len(classes)
-        return cls(roles, classes, [label for label in range(len(classes)) for _ in range(each)])
+    def with_subclasses(self, found: pd.DataFrame) -> "Design":
+        roles = self.roles.drop(columns="subclass").merge(found, how="left").fillna({"subclass": -1})
+        each = (int(found["subclass"].max()) + 1) // len(self.classes)
+        parents = [label for label in range(len(self.classes)) for _ in range(each)]
+        return replace(self, roles=roles.astype({"subclass": int}), parents=parents)
 
     @property
     def runs(self) -> range:

@@ -13,6 +13,16 @@ if TYPE_CHECKING:
 
 Images = NDArray[np.uint8]
 """Square images as (count, side, side, channels), with 1 or 3 channels."""
+_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+
+
+def side_of(images: Any) -> int:
+    """Of an array or of `Rows`. Counted from the last axis, so it holds for one image and for stacks of any depth."""
+    return images.shape[-2]
+
+
+def channels_of(images: Any) -> int:
+    return images.shape[-1]
 
 
 def open_images(path: Path) -> Images:
@@ -42,7 +52,12 @@ def write_csv(path: Path, table: "pd.DataFrame") -> None:
     """A table for people. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def inert(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+        return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA) else cell
 
     path.parent.mkdir(parents=True, exist_ok=True)
     table.map(inert).rename(columns=inert).to_csv(path, index=False, float_format="%.6g")
+
+
+def unquoted(text: str) -> str:
+    """A cell without the apostrophe that `write_csv` put before it."""
+    return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA) else text

@@ -4,14 +4,16 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from synthtrial.core.files import channels_of, side_of
+
 Box = tuple[float, float, float, float]
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
 
 
 def cut(image: np.ndarray, box: Box, side: int) -> np.ndarray:
     """The box's content, resampled once to (side, side, channels)."""
-    picture = Image.fromarray(image.squeeze(-1) if image.shape[-1] == 1 else image)
-    left, top, right, bottom = np.clip(box, 0, 1) * len(image)
+    picture = Image.fromarray(image.squeeze(-1) if channels_of(image) == 1 else image)
+    left, top, right, bottom = np.clip(box, 0, 1) * side_of(image)
     resized = picture.resize((side, side), Image.Resampling.BICUBIC, (left, top, right, bottom))
     return np.atleast_3d(np.asarray(resized))
 

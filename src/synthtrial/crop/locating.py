@@ -13,38 +13,40 @@ from synthtrial.core.seeds import seed_for
 from synthtrial.crop.boxes import dice, holds, square_around
 from synthtrial.crop.params import CropParams
 from synthtrial.crop.segmenter import Segmenter, fit_segmenter
+from synthtrial.outputs.crop import EDGES
+from synthtrial.outputs.fetch import FetchOutput
 
 IMAGES_A_JOB = 160
 
 
-def locate(params: CropParams, seed: int, fetched: Path, weights: Path) -> pd.DataFrame:
-    """Train or take a segmenter, save it as `weights`, and return the table that `cropping.crop_all` describes."""
-    manifest = pd.read_parquet(fetched / "manifest.parquet", columns=["image", "group", "given", "has_mask"])
-    taught = pd.Series(False, manifest.index)
+def locate(params: CropParams, seed: int, fetched: FetchOutput, weights: Path) -> tuple[pd.DataFrame, list[int]]:
+    """Train or take a segmenter and save it as `weights`. Returns each image's box, and the images that trained it."""
+    manifest = fetched.manifest.load()
+    trains = pd.Series(False, manifest.index)
     if params.segmenter.weights:
         trained = Path(params.segmenter.weights).expanduser()
     else:
-        if (fetched / "mask_set").exists():
-            lessons = [Rows.whole(fetched / "mask_set" / name) for name in ("images.npy", "masks.npy")]
+        if fetched.mask_set[0].exists():
+            examples = [Rows.whole(file) for file in fetched.mask_set]
         else:
-            taught = _never_tested(manifest, params.segmenter.reserve, seed)
-            lessons = [Rows.of(fetched / name, manifest[taught]) for name in ("images.npy", "masks.npy")]
-        arguments = (params.segmenter, *lessons)
+            trains = _never_tested(manifest, params.segmenter.reserve, seed)
+            examples = [Rows.of(file, manifest[trains]) for file in (fetched.images, fetched.masks)]
+        arguments = (params.segmenter, *examples)
         job = Job("segmenter", fit_segmenter, arguments, seed_for(seed, "segmenter"), params.segmenter.steps)
         trained = run_jobs("Segmenter", [job])[0] / "segmenter.safetensors"
     shutil.copyfile(trained, weights)
 
     jobs = []
     for _, part in manifest.groupby(manifest.index // IMAGES_A_JOB):
-        masks = Rows.of(fetched / "masks.npy", part) if part["has_mask"].any() else None
-        images = Rows.of(fetched / "images.npy", part)
+        masks = Rows.of(fetched.masks, part) if part["has_mask"].any() else None
+        images = Rows.of(fetched.images, part)
         jobs.append(Job("regions", _measure, (trained, params.scale, images, masks), steps=len(part)))
     boxes = pd.concat([pd.read_parquet(out / "boxes.parquet") for out in run_jobs("Regions", jobs)], ignore_index=True)
-    boxes.loc[taught | ~manifest["has_mask"], ["dice", "holds_region"]] = np.nan
-    return boxes.assign(taught=taught)
+    boxes.loc[trains | ~manifest["has_mask"], ["dice", "holds_region"]] = np.nan
+    return boxes, manifest.index[trains].tolist()
 
 
-def _never_tested(manifest: pd.DataFrame, reserve: float, seed: int) -> pd.Series:
+def _never_tested(manifest: pd.DataFrame, share: float, seed: int) -> pd.Series:
     """Images with masks outside a given test set. With folds, a share of the groups, which `split` then never tests."""
     tested = manifest.loc[manifest["given"].isin(["test", "external"]), "group"]
     usable = manifest["has_mask"] & ~manifest["group"].isin(tested)
@@ -56,7 +58,7 @@ def _never_tested(manifest: pd.DataFrame, reserve: float, seed: int) -> pd.Serie
     if (manifest["given"] == "test").any():
         return usable
     groups = np.random.default_rng(seed_for(seed, "reserve")).permutation(manifest.loc[usable, "group"].unique())
-    count = min(len(groups), int(np.ceil(reserve * manifest["group"].nunique())))
+    count = min(len(groups), int(np.ceil(share * manifest["group"].nunique())))
     return usable & manifest["group"].isin(groups[:count])
 
 
@@ -73,5 +75,5 @@ def _measure(out: Path, weights: Path, scale: float, images: Rows, masks: Rows |
             )
             rows.append((*box, not found.any(), *map(float, agreement)))
             advance()
-    columns = ["left", "top", "right", "bottom", "empty", "dice", "holds_region"]
+    columns = [*EDGES, "empty", "dice", "holds_region"]
     pd.DataFrame(rows, columns=columns).to_parquet(out / "boxes.parquet")

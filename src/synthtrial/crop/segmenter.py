@@ -16,6 +16,7 @@ from torch.nn import functional as F
 from synthtrial.compute import hardware
 from synthtrial.compute.rows import Rows
 from synthtrial.core.errors import UserError
+from synthtrial.core.files import side_of
 from synthtrial.crop.boxes import WHOLE, Box, cut, largest_region, square_around
 from synthtrial.crop.params import SegmenterParams
 from synthtrial.nets.augment import recolour, warp
@@ -54,7 +55,7 @@ class Segmenter(nn.Module):
         return np.stack([second if second.any() else first for first, second in zip(rough, close, strict=True)])
 
     def _look(self, images: np.ndarray, boxes: list[Box]) -> np.ndarray:
-        size, side = self.params.size, images.shape[1]
+        size, side = self.params.size, side_of(images)
         logits = apply(self.eval(), np.stack([cut(image, box, size) for image, box in zip(images, boxes, strict=True)]))
         masks = np.zeros(images.shape[:3], bool)
         for mask, logit, box in zip(masks, logits[:, 0], boxes, strict=True):
@@ -67,7 +68,9 @@ class Segmenter(nn.Module):
     def load(cls, path: Path) -> "Segmenter":
         state, description = load_weights(path)
         if "segmenter" not in description:
-            raise UserError(f"{path} is not a segmenter. A study writes one to data/crop/segmenter.safetensors.")
+            raise UserError(
+                f"{path} is not a segmenter. The crop stage of a study with crop.method: segment writes one."
+            )
         segmenter = cls(SegmenterParams(**description["segmenter"]), pretrained=False)
         segmenter.load_state_dict(state)
         return segmenter

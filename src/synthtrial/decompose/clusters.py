@@ -11,6 +11,7 @@ from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
 from synthtrial.core.design import Design
 from synthtrial.core.errors import UserError
+from synthtrial.core.files import side_of
 from synthtrial.core.seeds import seed_for
 from synthtrial.decompose.params import DecomposeParams
 from synthtrial.nets.features import View, features_of
@@ -20,7 +21,7 @@ from synthtrial.nets.training import sized
 def find_subclasses(design: Design, images: Path, params: DecomposeParams, seed: int) -> pd.DataFrame:
     """Each run's training and validation images, with their subclass."""
     parts = [design.part(run, "train", "val") for run in design.runs]
-    encoder = sized(params.encoder, Rows.whole(images).shape[1])
+    encoder = sized(params.encoder, side_of(Rows.whole(images)))
     jobs, members = [], []
     for run, features in enumerate(features_of([View(encoder, Rows.of(images, part)) for part in parts])):
         for label, name in enumerate(design.classes):

@@ -21,6 +21,7 @@ from synthtrial.gen.base import Options
 from synthtrial.gen.fitting import draw
 from synthtrial.gen.quota import quota
 from synthtrial.gen.units import Unit, units_of
+from synthtrial.outputs.generate import GenerateOutput
 from synthtrial.quality.copies import find_copies
 
 ROUND_BYTES = 2**27
@@ -57,19 +58,19 @@ class Drawer:
     made: Path
     images: Path
     real: pd.DataFrame
-    """Columns: run, image, subclass, group and seen."""
+    """As `GenerateOutput.real`."""
     subclasses: list[int]
     """Those that it was fitted for."""
 
     @classmethod
-    def of_study(cls, design: Design, images: Path, options: Options, made: Path) -> "Drawer":
-        drawn = pd.read_parquet(made / "candidates.parquet").query("run == 0")
+    def of_study(cls, design: Design, images: Path, options: Options, made: GenerateOutput) -> "Drawer":
+        drawn = made.candidates.load().query("run == 0")
         if lacking := [name for label, name in enumerate(design.classes) if label not in set(drawn["label"])]:
             raise UserError(
                 f"The study fitted no generator for {', '.join(lacking)}. Set gen.count to a number and run it."
             )
-        real = pd.read_parquet(made / "real.parquet").query("run == 0")
-        return cls(design.classes, design.parents, options, made, images, real, sorted(set(drawn["subclass"])))
+        real = made.real.load().query("run == 0")
+        return cls(design.classes, design.parents, options, made.folder, images, real, sorted(set(drawn["subclass"])))
 
     def rounds(self, count: int, seed: int) -> Iterator[Round]:
         """`count` images a class in all."""

@@ -54,6 +54,11 @@ class Gan(Generator):
             OnSketch(self.generator(), options.size, channels, classes) if options.few_images else self.generator()
         )
 
+    @classmethod
+    def describe(cls, options: GanOptions) -> str:
+        recipe = " (added to a principal-component sketch, with a spectrally normalised, augmented discriminator)"
+        return cls.description + recipe * options.few_images
+
     @abstractmethod
     def generator(self) -> nn.Module:
         """From noise and labels to images, which the paper's recipe ends with a tanh and the other leaves open."""
@@ -77,7 +82,7 @@ class Gan(Generator):
 
         def discriminator_loss(step: int) -> Tensor:
             real, labels = seeds.batch(options.batch, options.size)
-            drawn[:] = generator(self._noise(options.batch), labels), labels  # drawn once, for both turns
+            drawn[:] = generator(self._noise(options.batch), labels), labels  # drawn once, for both objectives
             scores = discriminator(torch.cat([2 * real - 1, drawn[0].detach()]), labels.repeat(2))
             on_real, on_drawn = scores.float().chunk(2)
             return F.softplus(-on_real).mean() + F.softplus(on_drawn).mean()
@@ -86,13 +91,13 @@ class Gan(Generator):
             return F.softplus(-discriminator(drawn[0].float(), drawn[1]).float()).mean()
 
         betas = (0.0, 0.99) if options.few_images else (0.5, 0.999)
-        turns = [
+        objectives = [
             Objective(
                 "discriminator loss", discriminator_loss, [*discriminator.parameters()], options.discriminator_lr, betas
             ),
             Objective("generator loss", generator_loss, [*generator.parameters()], options.lr, betas),
         ]
-        yield Phase(options.steps, turns, after_step=average, modules=[discriminator, generator, self.network])
+        yield Phase(options.steps, objectives, after_step=average, modules=[discriminator, generator, self.network])
 
     def sample(self, seeds: SeedSet, label: int, count: int) -> Iterator[Sample]:
         labels = torch.full((count,), label, device=hardware.device())

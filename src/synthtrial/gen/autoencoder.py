@@ -45,6 +45,8 @@ class AutoencoderOptions(Options):
 class TwoLevelAutoencoder(Generator):
     options_type = AutoencoderOptions
     options: AutoencoderOptions
+    description = "a two-level autoencoder, which perturbed the codes of real images"
+    strip = ("Variants of real images", "The first and fifth are real. Each is followed by its three variants.")
     shared = True
 
     def __init__(self, options: AutoencoderOptions, side: int, channels: int, classes: int) -> None:

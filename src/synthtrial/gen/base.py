@@ -37,6 +37,12 @@ class Options(Section):
         """These options without those that only sampling reads, so that variants of one generator share its fit."""
         return self.model_copy(update={"count": None})
 
+    def describe_training(self, images: str, encoder: str) -> str:
+        """For the methods text, given words for what it learned from and for `gen.encoder`."""
+        forms = {"steps": "for {:,} steps", "size": "at {} pixels"}
+        budget = [form.format(getattr(self, key)) for key, form in forms.items() if hasattr(self, key)]
+        return " ".join(["trained", *budget, f"on {images}"])
+
 
 class Checkpointed(Options):
     """Options of a generator whose best checkpoint is chosen by its images."""
@@ -48,6 +54,11 @@ class Checkpointed(Options):
 
     def for_fitting(self) -> Self:
         return super().for_fitting().model_copy(update={"choose_by": "last"})
+
+    def describe_training(self, images: str, encoder: str) -> str:
+        rule = "a linear verifier" if self.choose_by == "verifier" else self.choose_by.upper()
+        choice = "" if self.choose_by == "last" else f", with the checkpoint chosen by {rule} ({encoder})"
+        return super().describe_training(images, encoder) + choice
 
 
 @dataclass(frozen=True)
@@ -86,6 +97,10 @@ class Generator(nn.Module, ABC):
     """Holds only what sampling needs. Discriminators and other scaffolding live inside `phases`."""
 
     options_type: ClassVar[type[Options]]
+    description: ClassVar[str] = "a generator"
+    """For the methods text. It follows "Synthetic images came from"."""
+    strip: ClassVar[tuple[str, str]] = ("How the generator works", "")
+    """The title and caption of what `illustrate` shows."""
     shared: ClassVar[bool] = False
     """True: one network serves all classes. False: each class has its own, and sees only the label 0."""
     hands_over: ClassVar[bool] = False
@@ -94,6 +109,11 @@ class Generator(nn.Module, ABC):
     def __init__(self, options: Any, side: int, channels: int, classes: int) -> None:
         super().__init__()
         self.options, self.side, self.channels, self.classes = options, side, channels, classes
+
+    @classmethod
+    def describe(cls, options: Any) -> str:
+        """Override this where an option changes the `description`."""
+        return cls.description
 
     @abstractmethod
     def phases(self, seeds: SeedSet) -> Iterator[Phase]:

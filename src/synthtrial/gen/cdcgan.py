@@ -9,6 +9,7 @@ from synthtrial.gen.layers import downward, upward
 
 
 class ConditionalDcgan(Gan):
+    description = "one conditional DCGAN"
     shared = True
 
     def generator(self) -> nn.Module:

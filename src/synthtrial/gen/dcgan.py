@@ -11,6 +11,8 @@ from synthtrial.gen.layers import leaky, upward, widths
 class Dcgan(Gan):
     """The paper's networks have no batch norm and meet at 8 x 8. For few images they have it, and meet at 4 x 4."""
 
+    description = "a DCGAN for each class"
+
     def generator(self) -> nn.Module:
         options, channels = self.options, self.channels
         if options.few_images:

@@ -48,6 +48,8 @@ class DiffusionOptions(Checkpointed):
 class Diffusion(Generator):
     options_type = DiffusionOptions
     options: DiffusionOptions
+    description = "one conditional diffusion model"
+    strip = ("Variations of real images", "The first and fifth are real. Each is followed by three variations.")
     shared = True
     sigmas: Tensor
 
@@ -73,6 +75,10 @@ class Diffusion(Generator):
         for layer in self.network.modules():  # type: ignore[attr-defined]
             if isinstance(layer, nn.GroupNorm):  # on a CPU, its bfloat16 kernel takes four times as long
                 layer.register_forward_pre_hook(lambda layer, inputs: inputs[0].float())
+
+    @classmethod
+    def describe(cls, options: DiffusionOptions) -> str:
+        return cls.description + (", which varied real images" if options.variation else "")
 
     def phases(self, seeds: SeedSet) -> Iterator[Phase]:
         options = self.options

@@ -10,6 +10,7 @@ from synthtrial.compute import hardware
 from synthtrial.compute.jobs import advance
 from synthtrial.compute.rows import Rows
 from synthtrial.core.errors import UserError
+from synthtrial.core.files import channels_of, side_of
 from synthtrial.gen import checkpoints
 from synthtrial.gen.base import Generator, Options, SeedSet
 from synthtrial.gen.registry import GENERATORS
@@ -21,7 +22,7 @@ from synthtrial.nets.weights import load_weights
 
 
 def build(options: Options, seeds: SeedSet) -> Generator:
-    _, side, _, channels = seeds.rows.shape
+    side, channels = side_of(seeds.rows), channels_of(seeds.rows)
     generator = GENERATORS[options.method](options, side, channels, int(seeds.labels.max()) + 1)
     place(generator)
     return generator

@@ -14,6 +14,7 @@ class FolderOptions(Options):
 
 class Folder(Generator):
     options_type = FolderOptions
+    description = "a set of images made elsewhere"
     shared = True
     hands_over = True
 

@@ -10,7 +10,6 @@ from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
 from synthtrial.core.design import Design
 from synthtrial.core.errors import UserError
-from synthtrial.core.files import write_json
 from synthtrial.core.seeds import seed_for
 from synthtrial.gen.base import Checkpointed, Options, SeedSet
 from synthtrial.gen.checkpoints import choose, files_of
@@ -21,6 +20,7 @@ from synthtrial.gen.registry import GENERATORS
 from synthtrial.gen.units import Unit, draw_all, units_of
 from synthtrial.gen.vetting import examples, vet
 from synthtrial.nets.params import Encoder
+from synthtrial.outputs.generate import GenerateOutput, GeneratorSummary
 
 
 def generate(
@@ -30,23 +30,17 @@ def generate(
     drawing: Drawing,
     seed: int,
     outside: SeedSet | Path | None,
-    out: Path,
+    out: GenerateOutput,
 ) -> None:
-    """Write a generator's candidates for every run. `outside` is what `options.source` holds: images or weights.
-
-    - `images.npy` and `candidates.parquet`, a row each: image, run, label, subclass, draw (its turn within the
-      subclass), wanted (the images wanted for that subclass), parent_a, parent_b (real images, or -1) and weight.
-    - `real.parquet`: run, image, role, label, subclass, group and seen (false for held-out images).
-    - `curves.parquet`, `summary.json`, `weights/RUN-SUBCLASS.safetensors`, and `strips.npy` for some methods.
-    """
-    hands_over, notes = GENERATORS[options.method].hands_over, list[str]()
+    """Write a generator's candidates for every run. `outside` is what `options.source` holds: images or weights."""
+    kind, notes = GENERATORS[options.method], list[str]()
     seeds = [seed_set(design, run, drawing) for run in design.runs]
     unseen = [held_out(design, run, seeds[run]) for run in design.runs]
     wanted = [_wanted(design, run, seeds[run], options.count or drawing.count, notes) for run in design.runs]
     units = [unit for run in design.runs for unit in units_of(options, seeds[run], wanted[run])]
     if isinstance(outside, Path):
         weights = [outside] * len(units)
-        curves = [pd.DataFrame(columns=["step", "series", "value", "run", "subclass"])]
+        curves = [out.curves.of([])]
     else:
         jobs = [_fit(unit, unseen[unit.run], images, options, drawing.encoder, seed, outside, notes) for unit in units]
         fits = run_jobs("Generators", jobs)
@@ -63,24 +57,30 @@ def generate(
             file, curve = choose(options, fit, scored)
             weights.append(file)
             curves.append(curve.assign(run=unit.run, subclass=unit.number))
-    (out / "weights").mkdir(parents=True, exist_ok=True)
     for unit, file in zip(units, weights, strict=True):
-        shutil.copyfile(file, unit.weights_in(out))
-    sources = [
-        _own(outside, unit) if hands_over and isinstance(outside, SeedSet) else unit.seed_set(images) for unit in units
-    ]
-    draw_all(design, units, sources, options, out, drawing.draws, seed, out)
-    pd.concat(curves).to_parquet(out / "curves.parquet", index=False)
-    real = pd.concat([*(part.assign(seen=True) for part in seeds), *(part.assign(seen=False) for part in unseen)])
-    real[["run", "image", "role", "label", "subclass", "group", "seen"]].to_parquet(out / "real.parquet", index=False)
-    summary = {
-        "method": options.method,
-        "for_arms": drawing.seed_from == "train",
-        "made_elsewhere": hands_over,
-        "seed_images": 0 if hands_over else round(sum(len(unit.seen) for unit in units) / len(seeds)),
-        "notes": list(dict.fromkeys(notes)),
-    }
-    write_json(out / "summary.json", summary)
+        unit.weights_in(out.folder).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, unit.weights_in(out.folder))
+    given = outside if kind.hands_over and isinstance(outside, SeedSet) else None
+    sources = [_own(given, unit) if given else unit.seed_set(images) for unit in units]
+    draw_all(design, units, sources, options, drawing.draws, seed, out)
+    out.curves.save(pd.concat(curves))
+    out.real.save(pd.concat([pd.concat(seeds).assign(seen=True), pd.concat(unseen).assign(seen=False)]))
+    seed_images = 0 if kind.hands_over else round(sum(len(unit.seen) for unit in units) / len(seeds))
+    description = kind.describe(options)
+    if any(map(len, curves)):
+        learned_from = "outside images" if outside else f"{seed_images:,} real images a run"
+        description += f", {options.describe_training(learned_from, drawing.encoder.backbone)}"
+    summary = GeneratorSummary(
+        method=options.method,
+        for_arms=drawing.seed_from == "train",
+        made_elsewhere=kind.hands_over,
+        learned_elsewhere=outside is not None and not kind.hands_over,
+        seed_images=seed_images,
+        notes=list(dict.fromkeys(notes)),
+        description=description,
+        strip=kind.strip,
+    )
+    out.summary.save(summary)
 
 
 def _wanted(design: Design, run: int, seeds: pd.DataFrame, count: Count, notes: list[str]) -> np.ndarray:

@@ -30,6 +30,8 @@ class MorphOptions(Options):
 class Morph(Generator):
     options_type = MorphOptions
     options: MorphOptions
+    description = "morphs between two registered real images of a class"
+    strip = ("From one real image to another", "The two ends are real. Between them are even steps of the morph.")
     shared = True
 
     def phases(self, seeds: SeedSet) -> Iterator[Phase]:

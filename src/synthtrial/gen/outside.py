@@ -1,6 +1,8 @@
 """What a generator's `source` holds: saved weights, images to learn from, or images made elsewhere."""
 
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +11,14 @@ import pandas as pd
 from synthtrial.compute.rows import Rows
 from synthtrial.core.design import Design
 from synthtrial.core.errors import UserError, nearest
-from synthtrial.core.files import open_images
+from synthtrial.core.files import channels_of, side_of
 from synthtrial.gen.base import Options, SeedSet
 from synthtrial.gen.registry import GENERATORS
+from synthtrial.outputs.fetch import FetchOutput
+from synthtrial.quality.copies import find_copies
 
+SURE = 0.9
+"""The similarity that a flagged image needs to stop a study."""
 Reader = Callable[[Path, int], tuple[np.ndarray, pd.DataFrame]]
 """From a folder and a side to its images, and a table with their `label`."""
 
@@ -22,23 +28,44 @@ def source_of(options: Options) -> Path | None:
     return Path(source).expanduser() if source else None
 
 
+@contextmanager
 def read_source(
-    design: Design, study_images: Path, options: Options, read_folder: Reader, scratch: Path
-) -> SeedSet | Path | None:
-    """Images, kept in `scratch`; or the path of weights; or None for a generator with no source."""
+    design: Design, fetched: FetchOutput, crops: Path, options: Options, read_folder: Reader
+) -> Iterator[SeedSet | Path | None]:
+    """Images that copy no test image, until the block ends; or the path of weights; or None if there is no source."""
     source, hands_over = source_of(options), GENERATORS[options.method].hands_over
+    whole, cropped = Rows.whole(fetched.images), Rows.whole(crops)
     if source is None or (source.suffix == ".safetensors" and not hands_over):
-        return source
-    _, side, _, channels = open_images(study_images).shape
-    images, table = read_folder(source, side)
+        yield source
+        return
+    images, table = read_folder(source, side_of(cropped))
+    _refuse_test_copies(design, source, images, [cropped, whole])
     labels = np.zeros(len(images), int)
     if hands_over:
         labels = _classes(design, list(table["label"]), source)
-        if images.shape[-1] > channels:
+        if channels_of(images) > channels_of(cropped):
             images = images.mean(-1, keepdims=True).round().astype(np.uint8)
-        images = images.repeat(channels // images.shape[-1], -1)
-    np.save(scratch / "images.npy", images)
-    return SeedSet(Rows.whole(scratch / "images.npy"), labels)
+        images = images.repeat(channels_of(cropped) // channels_of(images), -1)
+    with tempfile.TemporaryDirectory() as scratch:
+        np.save(file := Path(scratch, "images.npy"), images)
+        yield SeedSet(Rows.whole(file), labels)
+
+
+def _refuse_test_copies(design: Design, source: Path, images: np.ndarray, forms: list[Rows]) -> None:
+    """`forms` are the study's images, cropped and whole, since a source may hold either.
+
+    Leaving the copies out would not do: a source with one test image may hold more of the same patient.
+    """
+    tested = design.roles[design.roles["role"].isin(["test", "external"])].drop_duplicates("image")
+    rows, groups = tested["image"].to_numpy(), tested["group"].to_numpy()
+    found = pd.concat(find_copies(images, form.take(rows), groups=groups).nearest for form in forms)
+    copied = np.unique(rows[found.loc[found["copy"] & (found["similarity"] > SURE), "real"]])
+    if len(copied):
+        raise UserError(
+            f"{source} holds copies of {len(copied)} test images (rows {copied[:5].tolist()} of "
+            f"{FetchOutput().manifest.path}, among others), so it cannot be used with this test set. Give a source "
+            "that owes nothing to test patients. With folds, every image of the study is a test image."
+        )
 
 
 def _classes(design: Design, names: list[str], source: Path) -> np.ndarray:

@@ -41,6 +41,7 @@ class ProjectedOptions(Checkpointed):
 class ProjectedGan(Generator):
     options_type = ProjectedOptions
     options: ProjectedOptions
+    description = "one conditional GAN, whose discriminator saw the features of frozen pretrained networks"
     shared = True
 
     def __init__(self, options: ProjectedOptions, side: int, channels: int, classes: int) -> None:
@@ -152,7 +153,7 @@ def _block(convolution: nn.Conv2d | nn.ConvTranspose2d) -> nn.Module:
 
 
 def _crop(images: Tensor) -> Tensor:
-    """Seven eighths of each side, differentiably. Most crops touch an edge, which would otherwise seldom be judged."""
+    """Seven eighths of each side, differentiably. Most crops touch an edge, or edges would seldom be seen."""
     count, _, side, _ = images.shape
     reach = side // 8
     offsets = (torch.randint(2 * reach + 1, (count, 2)) - reach // 2).clamp(0, reach).tolist()

@@ -14,6 +14,7 @@ from synthtrial.core.seeds import seed_for
 from synthtrial.gen.base import Options, SeedSet
 from synthtrial.gen.fitting import draw
 from synthtrial.gen.registry import GENERATORS
+from synthtrial.outputs.generate import GenerateOutput
 
 
 @dataclass(frozen=True)
@@ -57,21 +58,20 @@ def draw_all(
     units: list[Unit],
     sources: list[SeedSet],
     options: Options,
-    made: Path,
     draws: int,
     seed: int,
-    out: Path,
+    out: GenerateOutput,
 ) -> None:
-    """With the weights in `made`, draw `draws` times the wanted images. `generating.generate` describes the files."""
+    """With the weights in `out`, draw `draws` times the wanted images."""
     jobs = []
     for unit, source in zip(units, sources, strict=True):
         counts, name = [draws * wanted for wanted in unit.wanted], ("draw", options.method, unit.run, unit.subclasses)
-        arguments = (options, unit.weights_in(made), source, counts)
+        arguments = (options, unit.weights_in(out.folder), source, counts)
         jobs.append(Job(f"run {unit.run}", draw, arguments, seed_for(seed, *name), sum(counts)))
     _gather(design, units, run_jobs("Drawing", jobs), out)
 
 
-def _gather(design: Design, units: list[Unit], folders: list[Path], out: Path) -> None:
+def _gather(design: Design, units: list[Unit], folders: list[Path], out: GenerateOutput) -> None:
     tables = []
     for unit, folder in zip(units, folders, strict=True):
         made = pd.read_parquet(folder / "provenance.parquet")
@@ -81,9 +81,9 @@ def _gather(design: Design, units: list[Unit], folders: list[Path], out: Path) -
         columns |= unit.origin(made)
         tables.append(pd.DataFrame(columns))
     candidates = pd.concat(tables, ignore_index=True).reset_index(names="image")
-    candidates.to_parquet(out / "candidates.parquet", index=False)
+    out.candidates.save(candidates)
     parts = [open_images(folder / "images.npy") for folder in folders]
-    np.concatenate(parts, out=create_images(out / "images.npy", (len(candidates), *parts[0].shape[1:])))
+    np.concatenate(parts, out=create_images(out.images, (len(candidates), *parts[0].shape[1:])))
     strips = [folder / "strips.npy" for unit, folder in zip(units, folders, strict=True) if unit.run == 0]
     if strips[0].exists():
-        np.save(out / "strips.npy", np.concatenate([np.load(file) for file in strips]))
+        np.save(out.strips, np.concatenate([np.load(file) for file in strips]))

@@ -27,6 +27,11 @@ class VaeOptions(Options):
 class InterpolatingVae(Generator):
     options_type = VaeOptions
     options: VaeOptions
+    description = "a variational autoencoder for each class, which interpolated between the codes of two real images"
+    strip = (
+        "From one real image to another",
+        "The two ends are real. Between them are even steps from one's code to the other's.",
+    )
 
     def __init__(self, options: VaeOptions, side: int, channels: int, classes: int) -> None:
         super().__init__(options, side, channels, classes)

@@ -31,10 +31,10 @@ def vet(
     seeds: SeedSet,
     subclasses: list[int],
     encoder: Encoder,
-    lessons: SeedSet,
+    training: SeedSet,
     held_out: SeedSet,
 ) -> None:
-    """A job: `curves.parquet`. The verifier is a linear classifier of all subclasses, which learns from `lessons`."""
+    """A job: `curves.parquet`. The verifier is a linear classifier of all subclasses, which learns from `training`."""
     from sklearn.linear_model import LogisticRegression  # a second of importing, which other rules need not pay
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
@@ -42,14 +42,14 @@ def vet(
     generator = build(options, seeds)
     backbone = load_encoder(encoder, generator.side)
     verifier = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, class_weight="balanced", max_iter=1000))
-    verifier.fit(apply(backbone, lessons.rows), lessons.labels)
+    verifier.fit(apply(backbone, training.rows), training.labels)
 
     def confidence(features: np.ndarray, subclass: int) -> np.ndarray:
         return verifier.predict_proba(features)[:, np.searchsorted(verifier.classes_, subclass)]
 
     usual = []
     for subclass in subclasses:  # as in `verify`, training images stand in only where none is held out
-        real = held_out if subclass in held_out.labels else lessons
+        real = held_out if subclass in held_out.labels else training
         usual.append(confidence(apply(backbone, real.rows.take(real.labels == subclass)), subclass))
     rows = []
     for step, features in checkpoints.features(generator, files, seeds, backbone):

@@ -6,6 +6,8 @@ from typing import Any
 import pandas as pd
 
 from synthtrial.model.manifest import Manifest, SavedSystem
+from synthtrial.outputs.methods import BEST
+from synthtrial.wording import words
 
 SCORED_ON = {
     "given": "on the data set's own test images, as the mean over the runs' systems, each scored alone",
@@ -14,19 +16,12 @@ SCORED_ON = {
     "held_out": "on each held-out site in turn. The saved model has learned from all, so they estimate the procedure, "
     "and are not a test of these weights",
 }
-SCORES = {
-    "balanced_accuracy": "Balanced accuracy",
-    "accuracy": "Accuracy",
-    "auc": "AUC",
-}
-RATES = ("sensitivity", "specificity")
+SCORES = ["balanced_accuracy", "accuracy", "auc", "sensitivity", "specificity"]
 SETS = {"test": "Test images", "external": "External images"}
 
 
-def model_card(
-    manifest: Manifest, audit: dict[str, Any], scheme: str, scores: pd.DataFrame, alpha: float, positive: str | None
-) -> str:
-    """`scores` is the table that `stat_test` writes, and `positive` the class that its sensitivity is about."""
+def model_card(manifest: Manifest, audit: dict[str, Any], scheme: str, scores: pd.DataFrame, alpha: float) -> str:
+    """`scores` is the table that `stat_test` writes."""
     origin = (
         "**The images are drawn by a program.** The model has seen no patient." if audit["drawn"] else audit["credit"]
     )
@@ -55,7 +50,7 @@ def model_card(
             "\n## Test scores\n",
             f"Measured {SCORED_ON[scheme]}. They take the most probable class as the label. "
             f"Brackets hold {100 * (1 - alpha):g}% intervals.\n",
-            *_table(scores[scores["method"] == "best"], positive),
+            *_table(scores[scores["method"] == BEST.name]),
             "\n## Limits\n",
             "- Images from another hospital, scanner or population may score much lower.",
             "- It knows only these classes, and gives one of them to any image. The `unusual` flag catches some "
@@ -76,18 +71,20 @@ def _described(system: SavedSystem) -> str:
     return f"`{system.name}`, {members}, at temperature {system.temperature:.2f}"
 
 
-def _table(scores: pd.DataFrame, positive: str | None) -> list[str]:
+def _table(scores: pd.DataFrame) -> list[str]:
     def cell(value: float, low: float, high: float) -> str:
         return "" if pd.isna(value) else f"{value:.3f}" + ("" if pd.isna(low) else f" ({low:.3f} to {high:.3f})")
 
-    of_class = {rate: f"{rate.capitalize()} for {_as_text(positive)}" for rate in RATES if positive}
     roles = [role for role in SETS if (scores["role"] == role).any()]
-    cells = {
-        (role, metric): cell(*numbers)
-        for role, metric, *numbers in scores[["role", "metric", "value", "ci_low", "ci_high"]].to_numpy()
-    }
+    cells: dict[str, dict[str, str]] = {}
+    for metric in SCORES:
+        for row in scores[scores["metric"] == metric].to_dict("records"):
+            name = words.capital(words.metric(metric)) + (
+                f" for {_as_text(row['label'])}" if pd.notna(row["label"]) else ""
+            )
+            cells.setdefault(name, {})[row["role"]] = cell(row["value"], row["ci_low"], row["ci_high"])
     rows = [["Score", *map(SETS.__getitem__, roles)], ["---"] * (1 + len(roles))]
-    rows += [[name, *(cells.get((role, metric), "") for role in roles)] for metric, name in (SCORES | of_class).items()]
+    rows += [[name, *(own.get(role, "") for role in roles)] for name, own in cells.items()]
     return [f"| {' | '.join(row)} |" for row in rows]
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import shutil
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from safetensors.numpy import save_file
 from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
 from synthtrial.core.design import Design
-from synthtrial.core.files import open_images, read_json, write_json
+from synthtrial.core.files import channels_of, open_images, write_json
 from synthtrial.crop.cropping import fixed_box
 from synthtrial.crop.params import CropParams
 from synthtrial.data.decoding.params import Decoding, Scaling
@@ -23,12 +22,13 @@ from synthtrial.nets.classifier import Classifier
 from synthtrial.nets.inference import load_encoder
 from synthtrial.nets.params import Encoder
 from synthtrial.nets.weights import load_weights, save_weights
+from synthtrial.outputs.crop import CropOutput
+from synthtrial.outputs.methods import BEST
+from synthtrial.outputs.select import BestSystem, SelectOutput
 
 
 def save_model(
     design: Design,
-    selected: Path,
-    cropped: Path,
     crop: CropParams,
     decoding: Decoding,
     scaling: Scaling,
@@ -36,17 +36,18 @@ def save_model(
     positive: str | None,
     out: Path,
 ) -> Manifest:
-    """`selected` and `cropped` are the folders that `select` and `crop` write. `positive` is the study's class."""
+    """`positive` is the study's positive class."""
+    selected, cropped = SelectOutput(), CropOutput()
     ship.check_against(design.classes)
     out.mkdir(parents=True, exist_ok=True)
     segmenter = "segmenter.safetensors" if crop.method == "segment" else None
     if segmenter:
-        shutil.copyfile(cropped / segmenter, out / segmenter)
+        shutil.copyfile(cropped.segmenter, out / segmenter)
     files = _Files(crop.size, out)
-    systems = [files.system(run, system) for run, system in enumerate(read_json(selected / "best.json"))]
+    systems = [files.system(run, system) for run, system in enumerate(selected.best.load())]
     manifest = Manifest(
         classes=design.classes,
-        channels=open_images(cropped / "images.npy").shape[-1],
+        channels=channels_of(open_images(cropped.images)),
         stored_size=decoding.size,
         fit=decoding.fit,
         scaling=scaling,
@@ -56,8 +57,8 @@ def save_model(
         scale=crop.scale,
         positive=ship.positive or positive,
         threshold=ship.threshold,
-        unusual_above=_add_references(systems, design, cropped / "images.npy", files),
-        validation=_save_validation(pd.read_parquet(selected / "held_out.parquet"), design.classes, out),
+        unusual_above=_add_references(systems, design, cropped.images, files),
+        validation=_save_validation(selected.held_out.load(), design.classes, out),
         systems=systems,
     )
     write_json(out / "model.json", manifest.model_dump())
@@ -73,18 +74,19 @@ class _Files:
         self.backbone_of: dict[str, Path] = {}
         """The backbone's file, for each member that is a head on frozen features."""
 
-    def system(self, run: int, system: dict[str, Any]) -> SavedSystem:
+    def system(self, run: int, system: BestSystem) -> SavedSystem:
         members = {
             member["name"]: self._member(Path(member["weights"]), f"run{run}-{member['name']}.safetensors")
-            for member in system["members"]
+            for member in system.members
         }
         selector = None
-        if chosen := system["selector"]:
+        if chosen := system.selector:
             examples = shutil.copyfile(chosen["examples"], self.out / f"run{run}.selector.safetensors").name
             encoder = self._encoder(Encoder(**chosen["encoder"]))
             selector = SavedSelector(**chosen | {"examples": examples, "encoder": encoder})
-        calibration = {key: system[key] for key in ("stack", "temperature")}
-        return SavedSystem(name=system["system"], members=members, selector=selector, **calibration)
+        return SavedSystem(
+            name=system.system, members=members, selector=selector, stack=system.stack, temperature=system.temperature
+        )
 
     def _member(self, source: Path, name: str) -> str:
         digest = hashlib.sha256(source.read_bytes()).digest()
@@ -104,8 +106,9 @@ class _Files:
         size = encoder.size or self.side
         name = f"{encoder.backbone.replace(':', '-')}-{size}.safetensors"
         if not (self.out / name).exists():
-            description = {"backbone": encoder.backbone, "size": size}
-            save_weights(self.out / name, load_encoder(encoder, self.side).state_dict(), description, halve=False)
+            backbone = load_encoder(encoder, self.side)
+            description = {"backbone": encoder.backbone, "size": backbone.size}
+            save_weights(self.out / name, backbone.state_dict(), description, halve=False)
         return name
 
 
@@ -130,7 +133,7 @@ def _add_references(systems: list[SavedSystem], design: Design, images: Path, fi
 def _save_validation(held_out: pd.DataFrame, classes: list[str], out: Path) -> SavedValidation:
     """Only probabilities and labels, and sorted, so that no row can be traced to an image."""
     columns = [f"p_{name}" for name in classes]
-    best = held_out[held_out["method"] == "best"].sort_values(["label", *columns])
+    best = held_out[held_out["method"] == BEST.name].sort_values(["label", *columns])
     arrays = {"probabilities": best[columns].to_numpy(np.float32), "labels": best["label"].to_numpy(np.int32)}
     save_file({key: np.ascontiguousarray(array) for key, array in arrays.items()}, out / "validation.safetensors")
     patients = [best.loc[best["label"] == label, "group"].nunique() for label in range(len(classes))]

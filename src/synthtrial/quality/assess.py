@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.compute.jobs import Job, advance, run_jobs
-from synthtrial.core.files import write_json
+from synthtrial.core.files import side_of, write_json
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.inference import load_encoder, logits_of
 from synthtrial.nets.params import Encoder
@@ -23,12 +23,16 @@ __all__ = ["Assessment", "Labelled", "assess", "assess_all", "class_figures", "m
 
 @dataclass(frozen=True)
 class Assessment:
-    """What `assess` writes, under the same names."""
+    """A figure that cannot be had is null."""
 
     quality: pd.DataFrame
+    """A row a class: `class_figures`, the images given, and the rates of copying."""
     summary: dict[str, Any]
+    """The encoder, `encoded.transfer`, and the rates of copying over all classes."""
     nearest: pd.DataFrame
+    """`Copies.nearest`, for every synthetic image."""
     pca: pd.DataFrame
+    """`encoded.projection`."""
 
 
 def assess_all(encoder: Encoder, runs: dict[str, Sets]) -> list[Path]:
@@ -38,29 +42,10 @@ def assess_all(encoder: Encoder, runs: dict[str, Sets]) -> list[Path]:
 
 
 def assess(out: Path, encoder: Encoder, synthetic: Labelled, seen: Labelled, unseen: Labelled) -> None:
-    """A job. `seen` is the generator's seed set; `unseen` holds real images of other patients, and may be empty.
+    """A job, which saves an `Assessment`. `seen` is the seed set, and `unseen` any real images of other patients.
 
     Every synthetic image is searched for in the whole seed set. The encoder sees a sample: for each class, 128
     synthetic, 128 reference and 128 floor images at most, fewer with more classes, down to 32 from eight classes on.
-    A figure that cannot be had is null.
-
-    quality.parquet, a row for each class index that occurs:
-        label; synthetic, seen, unseen: images given
-        compared: images a side in each comparison; compared_unseen: the reference's that the generator never saw
-        fid, kid, is, precision, recall, density, coverage, diversity: synthetic images against the reference
-        fid_floor, kid_floor and so on: as many other real images against the same reference
-        collapse: whether diversity is under half of its floor
-        copy_rate, copy_rate_unseen: the share flagged, of synthetic and of unseen real images
-    summary.json:
-        encoder, size
-        train_synthetic_test_real, train_real_test_synthetic, train_real_test_real: balanced accuracies
-        tested_on: whether those real test images are "unseen" or, for want of any, "seen"
-        copy_rate, copy_rate_unseen, copy_threshold
-        copy_baseline: what copy_rate_unseen counts: "unseen" images or, with none, seed images "left_out" in turn
-    nearest.parquet, a row for every synthetic image:
-        synthetic: its position; real: the nearest image's position in `seen`; similarity (up to 1); lead; copy
-    pca.parquet, a row for each encoded image:
-        source ("real" or "synthetic"), label, x, y
     """
     found = measure(encoder, synthetic, seen, unseen)
     write_json(out / "summary.json", found.summary)
@@ -82,7 +67,7 @@ def measure(
     """`assess` without the files. `most` replaces its bound on the images encoded for each set of a class."""
     copies = find_copies(synthetic.images, seen.images, unseen.images, seen.groups)
     advance()
-    backbone = load_encoder(encoder, seen.images.shape[1])
+    backbone = load_encoder(encoder, side_of(seen.images))
     samples = draw_samples(synthetic, seen, unseen, most)
     classes = [encode(backbone, sample, synthetic, seen, unseen) for sample in samples]
     flags, real_flags = copies.nearest["copy"], copies.baseline["copy"]

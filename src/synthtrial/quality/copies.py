@@ -1,7 +1,7 @@
 """Which images are copies of real ones. This is a measurement, not a privacy guarantee.
 
 A smooth or average image is fairly similar to every real image; a copy is far more similar to one than to the next.
-So an image is judged by the lead of its best match over the runners-up (as in Carlini et al. 2023), against the lead
+So an image is flagged by the lead of its best match over the runners-up (as in Carlini et al. 2023), against the lead
 that real images of other patients have.
 """
 
@@ -59,7 +59,7 @@ def find_copies(
     typical = _scores(np.where(similarity < IDENTICAL, similarity, np.nan)).dropna().median()
     threshold = LEAD_FACTOR * typical["lead"]
 
-    def judge(name: str, positions: np.ndarray, matches: Matches) -> pd.DataFrame:
+    def flag(name: str, positions: np.ndarray, matches: Matches) -> pd.DataFrame:
         scores = _scores(matches.similarity)
         stands_out = (scores["lead"] > threshold) & (scores["similarity"] >= LEAST_SIMILARITY)
         # A copy of an image that the real set holds many times has no lead, but is still far too close.
@@ -68,8 +68,8 @@ def find_copies(
         table = pd.DataFrame({name: positions, "real": matches.position[:, 0], **scores, "copy": copy})
         return table.dropna(subset="similarity")
 
-    nearest = judge("synthetic", np.arange(len(images)), index.search(images))
-    return Copies(nearest, judge("position", *trials[0]), None if np.isnan(threshold) else float(threshold))
+    nearest = flag("synthetic", np.arange(len(images)), index.search(images))
+    return Copies(nearest, flag("position", *trials[0]), None if np.isnan(threshold) else float(threshold))
 
 
 def _scores(similarity: np.ndarray) -> pd.DataFrame:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from synthtrial.report import opening, words
-from synthtrial.report.study import Generator, Study
+from synthtrial.report import opening
+from synthtrial.report.study import Generated, Study
+from synthtrial.wording import words
 
 FEW = 0.5
 """A class has few synthetic images when under this share of those wanted were accepted."""
@@ -25,13 +26,15 @@ def cautions(study: Study) -> list[Caution]:
     return [Caution(text, section) for section, texts in found.items() for text in texts]
 
 
-def _shortfall(study: Study, generator: Generator) -> Iterator[str]:
-    if generator.summary["made_elsewhere"]:
+def _shortfall(study: Study, generator: Generated) -> Iterator[str]:
+    if generator.summary.made_elsewhere:
         yield (
             f"The images from {generator.name} were made outside this study. The verdict holds only if whatever made "
             "them never saw a test patient."
         )
-    if not generator.summary["for_arms"]:
+    if generator.summary.learned_elsewhere:
+        yield f"{generator.name} learned outside this study. The verdict holds only if it never saw a test patient."
+    if not generator.summary.for_arms:
         yield f"{generator.name} learned from validation images, so only selectors use its images and no arm does."
     counts = generator.acceptance.groupby(["label", "run"], as_index=False)[["accepted", "wanted"]].sum()
     if not counts["accepted"].any():
@@ -48,7 +51,7 @@ def _shortfall(study: Study, generator: Generator) -> Iterator[str]:
         )
 
 
-def _faults(study: Study, generator: Generator) -> Iterator[str]:
+def _faults(study: Study, generator: Generated) -> Iterator[str]:
     if copies := generator.nearest["copy"].sum():
         usual = words.percent(generator.measures["copy_rate_unseen"].astype(float).mean())
         yield (
@@ -67,11 +70,11 @@ def _faults(study: Study, generator: Generator) -> Iterator[str]:
 def _of_the_test(study: Study) -> Iterator[str]:
     if study.experiments > 1:
         yield opening.looks(study)
-    if study.params["split"]["shared"]:
+    if study.params.split.shared:
         yield "The runs share one pool, so the intervals do not allow for how another training of it would differ."
     if study.validation["score"].isna().any():
         yield "The seed set took every validation image, so nothing was left to choose systems on. Set split.reserve."
-    if untested := study.test.verdict["untested_classes"]:
+    if untested := study.test.summary.untested_classes:
         yield f"No test image is of {words.listed(f'“{name}”' for name in untested)}, so no score covers that."
 
 
@@ -82,7 +85,9 @@ def _of_the_data(study: Study) -> Iterator[str]:
             "No patient key was found, so each image counts as a patient. If some patients gave several images, the "
             "scores are too high and the intervals too narrow."
         )
-    if empty := study.crop.get("empty"):
+    if study.params.crop.segmenter.weights:
+        yield "The segmenter was trained outside this study. The verdict holds only if it never saw a test patient."
+    if empty := study.crop.empty:
         yield f"The segmenter found nothing in {words.count(len(empty), 'image')}, kept whole and not cropped."
 
 

@@ -1,14 +1,12 @@
 """The first screen: the verdict in a sentence, and the model to use."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 
-from synthtrial.report import words
-from synthtrial.report.study import Json, Results, Study
-
-MODEL = "models/best"
-_OF_GENERATORS = ("augmented", "unaugmented")
+from synthtrial.outputs.methods import BEST, OF_GENERATORS, VOTE
+from synthtrial.outputs.stats import Finding
+from synthtrial.report.study import Results, Study
+from synthtrial.wording import sentences, words
 
 
 @dataclass(frozen=True)
@@ -19,7 +17,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Model:
+class Shipped:
     name: str
     how: str
     scores: list[tuple[str, str, str]]
@@ -27,77 +25,63 @@ class Model:
     scored_on: str
 
 
-def sentence(study: Study, finding: Json) -> str:
-    """What `stat_test` says of a comparison, with plain names, and naming the generator if there are several."""
-    said = finding["sentence"]
-    for name in (finding["method"], finding["control"]):
-        said = said.replace(f"'{name}'", f"“{words.method(name)}”")
-    if len(study.generators) > 1 and finding["kind"] in _OF_GENERATORS:
-        said = re.sub("(?<=[Tt]he synthetic images)", f" from {_generator(finding['method'])}", said, count=1)
-    return said
+def statement(study: Study, results: Results, finding: Finding) -> tuple[str, str]:
+    several = len(study.generators) > 1
+    return sentences.statement(
+        finding, results.summary, lambda name: f"“{results.title(name)}”", name_generator=several
+    )
 
 
 def answer(study: Study, results: Results) -> Answer:
-    if not (finding := results.verdict["headline"]):
-        kinds = words.listed(results.verdict["family"])
+    if not (finding := results.summary.headline):
+        kinds = words.listed(results.summary.family)
         detail = f"It made no comparison of the kinds that stats.family names ({kinds}), so all are exploratory."
         return Answer(None, "This study gives no verdict", detail)
-    headline, _, detail = sentence(study, finding).partition(": ")
-    rivals = results.family[
-        (results.family["kind"] == finding["kind"]) & (results.family["method"] != finding["method"])
+    headline, detail = statement(study, results, finding)
+    rivals = [
+        each for each in results.summary.comparisons if each.kind == finding.kind and each.method != finding.method
     ]
-    if len(rivals) and finding["kind"] in _OF_GENERATORS:
-        others = (
-            f"{_generator(name)}, {words.VERDICTS[said]}" for name, said in rivals[["method", "verdict"]].to_numpy()
-        )
+    if rivals and finding.kind in OF_GENERATORS:
+        others = (f"{each.generator}, {words.verdict(str(each.verdict))}" for each in rivals)
         detail += f" Other generators: {'; '.join(others)}."
-    return Answer(finding["verdict"], headline, words.capital(detail))
-
-
-def _generator(arm: str) -> str:
-    return arm.split("+")[1]
+    return Answer(finding.verdict, headline, words.capital(detail))
 
 
 def _system(study: Study) -> tuple[str, str]:
     """The name of what is shipped, and how it came about."""
-    chosen = Counter(run["system"] for run in study.best).most_common()
+    chosen = Counter(study.test.methods[run.system] for run in study.best).most_common()
     if len(chosen) > 1:
         parts = (f"{words.method(system)} in {words.count(runs, 'run')}" for system, runs in chosen)
         return "The mean of each run's best system", f"Chosen on validation images: {'; '.join(parts)}."
-    system, members = chosen[0][0], [member["name"] for member in study.best[0]["members"]]
-    voted = system == "pool_vote"
+    system, members = chosen[0][0], [member["name"] for member in study.best[0].members]
+    voted = system == VOTE
     name = (
         f"{members[0]} alone"
-        if len(members) == 1 and system.startswith(("pool_vote", "member:"))
+        if len(members) == 1 and system.kind in ("pool_vote", "member")
         else words.capital(words.method(system))
     )
     made = "One classifier" if members[0] in name and len(members) == 1 else f"Made of {words.listed(members)}"
-    real = ", trained on real images only" if system.startswith(("pool_vote", "member:", "ras:")) else ""
+    real = ", trained on real images only" if system.kind in ("pool_vote", "member", "ras") else ""
     averaged = f", averaged over {study.runs} runs" if study.runs > 1 else ""
     why = "No rival clearly beat it" if voted else "It clearly beat the pool's vote"
     return name, f"{made}{real}{averaged}. {why} on validation images."
 
 
-def model(study: Study) -> Model:
+def model(study: Study) -> Shipped:
     name, how = _system(study)
-    verdict, scores = study.test.verdict, study.test.tables["scores"]
-    wanted = ["balanced_accuracy", "auc", *(["sensitivity", "specificity"] if verdict["positive"] else ["accuracy"])]
-    own = scores[scores["method"] == "best"].set_index("metric").to_dict("index")
+    scores = study.test.tables["scores"].query(f"method == '{BEST.name}'")
     rows = [
-        (
-            words.capital(words.metric(key)),
-            words.score(row["value"], key),
-            words.span(row["ci_low"], row["ci_high"], key),
-        )
-        for key in wanted
-        if (row := own.get(key))
+        (words.capital(words.metric(key, label)), words.score(value, key), words.span(low, high, key))
+        for key in ["balanced_accuracy", "auc", *(study.test.rates or ["accuracy"])]
+        for label, value, low, high in scores.loc[
+            scores["metric"] == key, ["label", "value", "ci_low", "ci_high"]
+        ].to_numpy()
     ]
-    positive = f" Sensitivity is for “{verdict['positive']}”." if verdict["positive"] else ""
-    return Model(name, how, rows, f"Each run's system on its test images, with {level(study)} intervals.{positive}")
+    return Shipped(name, how, rows, f"Each run's system on its test images, with {level(study)} intervals.")
 
 
 def level(study: Study) -> str:
-    return f"{100 * (1 - study.test.verdict['alpha']):g}%"
+    return f"{100 * (1 - study.test.summary.alpha):g}%"
 
 
 def looks(study: Study) -> str:

@@ -9,11 +9,14 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from PIL import Image
 
-from synthtrial.report import opening, words
+from synthtrial.core.files import channels_of
+from synthtrial.outputs.ship import MODEL
+from synthtrial.report import opening
 from synthtrial.report.blocks import Chart, Section
 from synthtrial.report.cautions import cautions
 from synthtrial.report.charts import canvas
 from synthtrial.report.study import Study
+from synthtrial.wording import words
 
 _LARGEST = 192
 """The side in pixels beyond which a picture is shrunk, to keep the page small enough to send."""
@@ -38,7 +41,7 @@ def render(study: Study, forest: Chart | None, sections: list[Section], figures:
         answer=opening.answer(study, study.test),
         external=opening.answer(study, study.external) if study.external else None,
         model=opening.model(study),
-        folder=opening.MODEL,
+        folder=MODEL.as_posix(),
         cautions=cautions(study),
         forest=forest,
         sections=sections,
@@ -46,7 +49,7 @@ def render(study: Study, forest: Chart | None, sections: list[Section], figures:
 
 
 def _picture(pixels: np.ndarray) -> str:
-    image, file = Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels), io.BytesIO()
+    image, file = Image.fromarray(pixels[..., 0] if channels_of(pixels) == 1 else pixels), io.BytesIO()
     image.thumbnail((_LARGEST, _LARGEST))
     image.save(file, "JPEG", quality=92, subsampling=0)
     return _address("image/jpeg", file.getvalue())

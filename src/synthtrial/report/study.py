@@ -6,22 +6,39 @@ from typing import Any
 
 import pandas as pd
 
-from synthtrial.core.arms import Arm, read_arms
 from synthtrial.core.design import Design
-from synthtrial.core.files import Images, open_images, read_json
-
-Json = dict[str, Any]
-_STATS = ("scores", "runs", "comparisons", "per_class", "subgroups", "confusion", "roc", "calibration", "mistakes")
-_STATS_OF_POOL = ("agreement", "selectors")
+from synthtrial.core.files import Images, open_images
+from synthtrial.outputs.checks import ChecksOutput
+from synthtrial.outputs.crop import CropOutput, CropSummary
+from synthtrial.outputs.decompose import DecomposeOutput
+from synthtrial.outputs.fetch import FetchOutput
+from synthtrial.outputs.files import HERE
+from synthtrial.outputs.generate import GeneratorSummary
+from synthtrial.outputs.methods import BEST, Methods
+from synthtrial.outputs.select import BestSystem, SelectOutput
+from synthtrial.outputs.split import SplitOutput, SplitSummary
+from synthtrial.outputs.stats import StatsOutput, Summary
+from synthtrial.outputs.train import Arm, TrainOutput
+from synthtrial.outputs.verify import VerifyOutput
+from synthtrial.report.params import Described
+from synthtrial.wording import words
 
 
 @dataclass(frozen=True)
 class Results:
-    """The scores on one set of images, as `stats.tables` and `stats.study` describe them."""
+    """The scores on one set of images."""
 
-    role: str
-    verdict: Json
+    summary: Summary
     tables: dict[str, pd.DataFrame]
+    methods: Methods
+
+    def title(self, name: str) -> str:
+        return words.method(self.methods[name])
+
+    def titled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With methods and controls in plain words."""
+        names = [column for column in ("method", "control") if column in table]
+        return table.assign(**{column: table[column].map(self.title, na_action="ignore") for column in names})
 
     @property
     def family(self) -> pd.DataFrame:
@@ -29,18 +46,28 @@ class Results:
         return self.tables["comparisons"].dropna(subset="verdict")
 
     @property
-    def main_methods(self) -> list[str]:
-        """The headline's control and method, and the best system."""
-        headline = self.verdict["headline"]
-        return [headline["control"], headline["method"], "best"] if headline else ["best"]
+    def main_methods(self) -> dict[str, str]:
+        """The titles of the headline's control and method, and of the best system."""
+        headline = self.summary.headline
+        names = [headline.control, headline.method, BEST.name] if headline else [BEST.name]
+        return {name: self.title(name) for name in names}
+
+    @property
+    def rates(self) -> list[str]:
+        """Those that fit beside the main scores. Many classes with no positive one have a table of their own."""
+        return (
+            ["sensitivity", "specificity"]
+            if self.summary.positive
+            else ["sensitivity"] * (len(self.summary.classes) == 2)
+        )
 
 
 @dataclass(frozen=True)
-class Generator:
-    """One generator's files, as `gen.generating`, `verify.verifier` and `quality.assess` describe them."""
+class Generated:
+    """One generator's outputs of `generate` and `verify`."""
 
     name: str
-    summary: Json
+    summary: GeneratorSummary
     images: Images
     strips: Images | None
     curves: pd.DataFrame
@@ -53,40 +80,40 @@ class Generator:
     """The quality summary, a row a run."""
 
     @classmethod
-    def load(cls, data: Path, name: str, design: Design) -> "Generator":
-        made, judged = data / "generate" / name, data / "verify" / name
-        acceptance = pd.read_parquet(judged / "acceptance.parquet")
+    def load(cls, output: VerifyOutput, design: Design) -> "Generated":
+        made, acceptance = output.generated, output.acceptance.load()
         return cls(
-            name=name,
-            summary=read_json(made / "summary.json"),
-            images=open_images(made / "images.npy"),
-            strips=open_images(made / "strips.npy") if (made / "strips.npy").exists() else None,
-            curves=pd.read_parquet(made / "curves.parquet"),
-            verified=pd.read_parquet(judged / "verified.parquet"),
+            name=made.generator,
+            summary=made.summary.load(),
+            images=open_images(made.images),
+            strips=open_images(made.strips) if made.strips.exists() else None,
+            curves=made.curves.load(),
+            verified=output.verified.load(),
             acceptance=acceptance.assign(label=[design.parents[each] for each in acceptance["subclass"]]),
-            quality=pd.read_parquet(judged / "quality.parquet"),
-            nearest=pd.read_parquet(judged / "nearest.parquet"),
-            pca=pd.read_parquet(judged / "pca.parquet"),
-            measures=pd.DataFrame(read_json(judged / "summary.json")),
+            quality=output.quality.load(),
+            nearest=output.nearest.load(),
+            pca=output.pca.load(),
+            measures=pd.DataFrame(output.summary.load()),
         )
 
 
 @dataclass(frozen=True)
 class Study:
-    params: Json
-    audit: Json
+    params: Described
+    every_parameter: dict[str, Any]
+    audit: dict[str, Any]
     origins: pd.Series
     """Each image's file name."""
     whole: Images
     crops: Images
     boxes: pd.DataFrame
-    crop: Json
-    split: Json
+    crop: CropSummary
+    split: SplitSummary
     design: Design
-    generators: list[Generator]
+    generators: list[Generated]
     arms: list[Arm]
     curves: pd.DataFrame
-    best: list[Json]
+    best: list[BestSystem]
     picks: pd.DataFrame
     sources: pd.DataFrame
     validation: pd.DataFrame
@@ -95,39 +122,44 @@ class Study:
     experiments: int
 
     @classmethod
-    def load(cls, data: Path) -> "Study":
-        params = read_json(data / "check_params/params.json")
-        names = list(params["gen"]["generators"])
-        design = Design.load(data / "split", data / "decompose/subclasses.parquet")
-        trained = [data / "train" / name for name in ("real", *(f"synthetic/{name}" for name in names), "pool")]
-        arms = {folder: read_arms(folder) for folder in trained}
-        verdict = read_json(data / "stats/verdict.json")
-        tables = {name: pd.read_parquet(data / f"stats/{name}.parquet") for name in _STATS + _STATS_OF_POOL}
+    def load(cls, folder: Path = HERE) -> "Study":
+        fetched, cropped, selected, stats = (
+            FetchOutput(folder),
+            CropOutput(folder),
+            SelectOutput(folder),
+            StatsOutput(folder),
+        )
+        every_parameter, design = ChecksOutput(folder).params.load(), DecomposeOutput(folder).design()
+        params = Described(**every_parameter)
+        real, pool, *synthetic = TrainOutput.all(params.gen.generators, folder)
+        arms = {output: output.arms.load() for output in (real, *synthetic, pool)}
+        summary, tables = stats.summary.load(), {name: file.load() for name, file in stats.tables.items()}
 
-        def results(role: str, summary: Json) -> Results:
+        def results(role: str, summary: Summary) -> Results:
             own = {name: table[table["role"] == role].drop(columns="role") for name, table in tables.items()}
-            return Results(role, summary, own)
+            return Results(summary, own, selected.methods.load())
 
         return cls(
             params=params,
-            audit=read_json(data / "fetch/audit.json"),
-            origins=pd.read_parquet(data / "fetch/manifest.parquet", columns=["origin"])["origin"],
-            whole=open_images(data / "fetch/images.npy"),
-            crops=open_images(data / "crop/images.npy"),
-            boxes=pd.read_parquet(data / "crop/boxes.parquet"),
-            crop=read_json(data / "crop/summary.json"),
-            split=read_json(data / "split/summary.json"),
+            every_parameter=every_parameter,
+            audit=fetched.audit.load(),
+            origins=fetched.manifest.load(columns=["origin"])["origin"],
+            whole=open_images(fetched.images),
+            crops=open_images(cropped.images),
+            boxes=cropped.boxes.load(),
+            crop=cropped.summary.load(),
+            split=SplitOutput(folder).summary.load(),
             design=design,
-            generators=[Generator.load(data, name, design) for name in names],
+            generators=[Generated.load(VerifyOutput(name, folder), design) for name in params.gen.generators],
             arms=[arm for own in arms.values() for arm in own],
-            curves=pd.concat([pd.read_parquet(folder / "curves.parquet") for folder, own in arms.items() if own]),
-            best=read_json(data / "select/best.json"),
-            picks=pd.read_parquet(data / "select/picks.parquet"),
-            sources=pd.read_parquet(data / "select/sources.parquet"),
-            validation=pd.read_parquet(data / "select/validation.parquet"),
-            test=results("test", verdict),
-            external=results("external", verdict["external"]) if verdict["external"] else None,
-            experiments=read_json(data / "stats/looks.json")["experiments"],
+            curves=pd.concat([output.curves.load() for output, own in arms.items() if own]),
+            best=selected.best.load(),
+            picks=selected.picks.load(),
+            sources=selected.sources.load(),
+            validation=selected.validation.load(),
+            test=results("test", summary),
+            external=results("external", summary.external) if summary.external else None,
+            experiments=stats.looks.load(),
         )
 
     @property

@@ -7,11 +7,14 @@ from rich.table import Table
 from rich.text import Text
 
 from synthtrial.core.terminal import console
-from synthtrial.report import opening, words
+from synthtrial.outputs.ship import MODEL
+from synthtrial.report import opening
 from synthtrial.report.cautions import cautions
 from synthtrial.report.study import Results, Study
+from synthtrial.wording import words
 
-_STYLES = {"helps": "bold green", "harms": "bold red", "no_difference": "bold blue", "inconclusive": "bold yellow"}
+_STYLES = {"helps": "bold green", "harms": "bold red", "no_difference": "bold blue", "no_gain": "bold blue"}
+_UNDECIDED = "bold yellow"
 
 
 def show(study: Study, page: Path) -> None:
@@ -20,7 +23,7 @@ def show(study: Study, page: Path) -> None:
     for results in filter(None, (study.test, study.external)):
         answer = opening.answer(study, results)
         where = "On the external set: " * (results is study.external)
-        console.print(f"\n{where}{answer.headline}.", style=_STYLES.get(answer.verdict or "", "bold"))
+        console.print(f"\n{where}{answer.headline}.", style=_STYLES.get(answer.verdict or "", _UNDECIDED))
         console.print(answer.detail)
         if len(results.family):
             console.print(_verdicts(results))
@@ -29,22 +32,22 @@ def show(study: Study, page: Path) -> None:
     model = opening.model(study)
     console.print(f"\nBest system: {model.name}. {model.how}")
     console.print("; ".join(f"{name} {value} ({span})" for name, value, span in model.scores) + ".")
-    console.print(f"\nReport: {page}\nModel:  {opening.MODEL}")
+    console.print(f"\nReport: {page}\nModel:  {MODEL}")
 
 
 def _verdicts(results: Results) -> Table:
-    metric = results.verdict["metric"]
+    metric = results.summary.metric
     table = Table(box=box.HORIZONTALS, show_lines=True, pad_edge=False, collapse_padding=True)
     for title in ("Method, and its control", words.capital(words.metric(metric)).replace(" ", "\n")):
         table.add_column(title, overflow="fold")
     for title in ("Verdict, and\ndifference in points", "Images a run"):
         table.add_column(title, no_wrap=True)
-    for row in results.family.to_dict("records"):
+    for row in results.titled(results.family).to_dict("records"):
         difference = words.difference(row["delta"], row["ci_low"], row["ci_high"])
         table.add_row(
-            f"{words.method(row['method'])}\n{words.method(row['control'])}",
+            f"{row['method']}\n{row['control']}",
             f"{words.score(row['score'], metric)}\n{words.score(row['control_score'], metric)}",
-            Text.assemble((words.VERDICTS[row["verdict"]], _STYLES[row["verdict"]]), f"\n{difference}"),
+            Text.assemble((words.verdict(row["verdict"]), _STYLES.get(row["verdict"], _UNDECIDED)), f"\n{difference}"),
             "\n".join(f"{words.whole(row[f'{kind}_images'])} {kind}" for kind in ("real", "seed", "synthetic")),
         )
     return table

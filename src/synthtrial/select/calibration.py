@@ -37,16 +37,6 @@ def combine(
     return chances if temperature is None else normalised(logs(chances) / temperature)
 
 
-def tempered(probabilities: np.ndarray, temperature: float) -> np.ndarray:
-    """Below 1, the probabilities grow surer. Their order never changes."""
-    return softmax(_logs(probabilities) / temperature, axis=-1)
-
-
-def stacked(opinions: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    """A linear model of the logarithms of all members' probabilities, given as (member, image, class)."""
-    return softmax(np.concatenate(_logs(opinions), axis=1) @ np.transpose(weight) + bias, axis=1)
-
-
 def fit_temperature(probabilities: np.ndarray, labels: np.ndarray) -> float:
     if not len(labels):
         return 1.0

@@ -12,7 +12,7 @@ CLEAR_LEAD = 2.0
 
 
 @dataclass(frozen=True)
-class Reserve:
+class HeldOut:
     """Validation images that no selector or generator has learned from, as positions among the run's scored images."""
 
     positions: np.ndarray

@@ -1,5 +1,6 @@
 """From the arms and the generators' images to the one table of predictions that `stat_test` reads."""
 
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,128 +9,119 @@ import pandas as pd
 from safetensors.numpy import save_file
 
 from synthtrial.core.design import Design
-from synthtrial.core.files import write_json
+from synthtrial.outputs.files import Table
+from synthtrial.outputs.generate import GenerateOutput
+from synthtrial.outputs.methods import BEST, ORACLE, Method
+from synthtrial.outputs.select import BestSystem, SelectOutput
+from synthtrial.outputs.train import TrainOutput
+from synthtrial.outputs.verify import VerifyOutput
 from synthtrial.select.calibration import combine, fit_temperature
-from synthtrial.select.choosing import Reserve
+from synthtrial.select.choosing import HeldOut
 from synthtrial.select.combining import dynamic_systems, stacking
-from synthtrial.select.learning import learn_selectors, lessons_of
-from synthtrial.select.methods import Field, comparisons_of, methods_of
+from synthtrial.select.learning import examples_of, learn_selectors
+from synthtrial.select.methods import Candidates, comparisons_of, methods_of
 from synthtrial.select.params import SelectParams
 from synthtrial.select.pool import load_arms, pools_of
-from synthtrial.select.sources import Source, describe_scored, gather, real_source
+from synthtrial.select.sources import describe_scored, gather, real_source, synthetic_source
 from synthtrial.select.systems import System, scored
 
 
 def select(
-    design: Design,
-    images: Path,
-    trained: list[Path],
-    seeds: pd.DataFrame,
-    synthetic: list[Source],
-    params: SelectParams,
-    seed: int,
-    out: Path,
+    design: Design, images: Path, generators: list[str], params: SelectParams, seed: int, out: SelectOutput
 ) -> None:
-    """Write every method's answers, and what `best` is in each run. `seeds` is the real seed set of each run.
-
-    - `predictions.parquet`: method, run, image, role (test or external), prediction and p_CLASS.
-    - `held_out.parquet`: method, run, image, label (an index), group, prediction and p_CLASS, where choices are made.
-    - `comparisons.json`: method, control, kind and images, for each comparison.
-    - `validation.parquet`: method, run, score (balanced accuracy on those images) and system (what it stands for).
-    - `picks.parquet`: method, run, member, share (of test images).
-    - `sources.parquet`: source (`validation`, `ras` or `sas:G`), run, member, accuracy.
-    - `best.json`: for each run its system, members (name and weights), stack, temperature and selector, whose
-      examples lie beside it.
-    """
-    arms = load_arms(design, trained, images)
+    arms = load_arms(design, TrainOutput.all(generators), images)
+    seeds = GenerateOutput(generators[0]).real.load().query("seen")  # the same for all generators
     pools, validations = pools_of(design, images, arms, params), [design.scored(run)[0] for run in design.runs]
     several, real = len(pools[0]) > 1, real_source(design, images, seeds, params)
+    synthetic = [synthetic_source(VerifyOutput(name).synthetic()) for name in generators]
     sources = [real, *synthetic] if params.selectors and several else []
     dynamic = params.dynamic if several else []
     evidence = gather(sources, pools, params.encoder)
     queries = describe_scored(design, images, params.encoder) if sources or dynamic else []
-    lessons = lessons_of([one.name for one in sources], evidence, design.runs, params) if sources else [{}] * len(pools)
-    selectors = learn_selectors(lessons, pools, queries, params, seed)
+    examples = [examples_of([one.method for one in sources], evidence, run, params) for run in design.runs]
+    selectors = learn_selectors(examples, pools, queries, params, seed)
     peers = dynamic_systems([*dynamic], pools, validations, queries, params.components) if dynamic else []
 
-    out.mkdir(parents=True, exist_ok=True)
     learned_from = pd.concat([seeds, real.table])
-    tables: dict[str, list[pd.DataFrame]] = {}
+    tables: dict[Table, list[pd.DataFrame]] = defaultdict(list)
     best = []
-    for run, pool in enumerate(pools):
-        stacks = [stacking(pool, validations[run])] if params.stacking and several else []
+    for run, (pool, validation) in enumerate(zip(pools, validations, strict=True)):
+        stacks = [stacking(pool, validation)] if params.stacking and several else []
         # The further members are scored as the pool has them, which may be at a snapshot or not at all.
-        own_arms = [(arm, systems[run]) for arm, systems in arms if not arm.name.startswith("member:")]
-        field = Field(own_arms, pool, selectors[run], stacks, peers[run] if peers else [])
-        free = validations[run][~validations[run]["group"].isin(learned_from.loc[learned_from["run"] == run, "group"])]
-        reserve = Reserve(free.index.to_numpy(), free["label"].to_numpy(int), free["group"].to_numpy(int))
-        methods = methods_of(field, reserve)
-        chosen = methods["best"]
-        temperature = fit_temperature(chosen.probabilities[reserve.positions], reserve.labels)
-        methods["best"] = replace(chosen, answers=combine(chosen.probabilities[None], temperature=temperature))
-        best.append(_describe(chosen, run, params, out) | {"temperature": temperature})
+        own_arms = [(arm, systems[run]) for arm, systems in arms if arm.method.kind == "arm"]
+        candidates = Candidates(own_arms, pool, selectors[run], stacks, peers[run] if peers else [])
+        free = validation[~validation["group"].isin(learned_from.loc[learned_from["run"] == run, "group"])]
+        held_out = HeldOut(free.index.to_numpy(), free["label"].to_numpy(int), free["group"].to_numpy(int))
+        methods = methods_of(candidates, held_out)
+        chosen = methods[BEST]
+        temperature = fit_temperature(chosen.probabilities[held_out.positions], held_out.labels)
+        methods[BEST] = replace(chosen, answers=combine(chosen.probabilities[None], temperature=temperature))
+        best.append(_describe(chosen, temperature, params, out.examples(run)))
+        for file, table in _tabulate(design, run, methods, held_out, out).items():
+            tables[file].append(table)
 
-        labels = validations[run]["label"].to_numpy(int)
-        judged = {"validation": ([member.probabilities[: len(labels)] for member in pool], labels)}
-        judged |= {name: ([*one.opinions], one.labels) for (name, own), one in evidence.items() if own == run}
+        labels = validation["label"].to_numpy(int)
+        answered = {"validation": ([member.probabilities[: len(labels)] for member in pool], labels)}
+        answered |= {
+            source.name: ([*one.opinions], one.labels) for (source, own), one in evidence.items() if own == run
+        }
         accuracy = [
             (source, run, member.name, (opinion.argmax(1) == truth).mean())
-            for source, (opinions, truth) in judged.items()
+            for source, (opinions, truth) in answered.items()
             for member, opinion in zip(pool, opinions, strict=True)
         ]
-        found = _tabulate(design, run, methods, reserve)
-        found["sources"] = pd.DataFrame(accuracy, columns=["source", "run", "member", "accuracy"])
-        for name, table in found.items():
-            tables.setdefault(name, []).append(table)
-    for name, parts in tables.items():
-        pd.concat(parts).to_parquet(out / f"{name}.parquet", index=False)
-    write_json(out / "best.json", best)
+        tables[out.sources].append(out.sources.of(accuracy))
+    for file, parts in tables.items():
+        file.save(pd.concat(parts))
+    out.best.save(best)
+    out.methods.save({one.name: one for one in [*methods, *(arm.method for arm, _ in arms), ORACLE]})
     sizes = {
-        name: round(np.mean([len(lesson.labels) if (lesson := own[name]) else 0 for own in lessons]))
-        for name in lessons[0]
+        source: round(np.mean([len(found.labels) if (found := own[source]) else 0 for own in examples]))
+        for source in examples[0]
     }
-    write_json(out / "comparisons.json", comparisons_of(field, sizes))
+    out.comparisons.save(list(comparisons_of(candidates, sizes)))
 
 
-def _tabulate(design: Design, run: int, methods: dict[str, System], reserve: Reserve) -> dict[str, pd.DataFrame]:
+def _tabulate(
+    design: Design, run: int, methods: dict[Method, System], held_out: HeldOut, out: SelectOutput
+) -> dict[Table, pd.DataFrame]:
     asked = scored(design, run)
     tested = np.flatnonzero(asked["role"].isin(["test", "external"]))
 
-    def answers(positions: np.ndarray, columns: list[str], names: list[str]) -> pd.DataFrame:
-        chances = np.concatenate([methods[name].probabilities[positions] for name in names])
-        table = asked[columns].iloc[np.tile(positions, len(names))].assign(method=np.repeat(names, len(positions)))
+    def answers(positions: np.ndarray, own: list[Method]) -> pd.DataFrame:
+        chances = np.concatenate([methods[method].probabilities[positions] for method in own])
+        table = asked.iloc[np.tile(positions, len(own))].assign(
+            method=np.repeat([one.name for one in own], len(positions))
+        )
         table["prediction"] = np.take(design.classes, chances.argmax(1))
         table[[f"p_{name}" for name in design.classes]] = chances.astype(np.float32)
         return table
 
-    summaries = [name for name in methods if name.count(":") < 2]
-    validation = [
-        (name, run, reserve.score(system) if len(reserve.labels) else np.nan, system.name)
-        for name, system in methods.items()
-    ]
-    picks = [
-        (name, run, member.name, (system.selection.picks[tested] == number).mean())
-        for name, system in methods.items()
-        if system.selection
-        for number, member in enumerate(system.members)
-    ]
     return {
-        "predictions": answers(tested, ["run", "image", "role"], [*methods]),
-        "held_out": answers(reserve.positions, ["run", "image", "label", "group"], summaries),
-        "validation": pd.DataFrame(validation, columns=["method", "run", "score", "system"]),
-        "picks": pd.DataFrame(picks, columns=["method", "run", "member", "share"]),
+        out.predictions: answers(tested, [*methods]),
+        out.held_out: answers(held_out.positions, [method for method in methods if not method.labelling]),
+        out.validation: out.validation.of(
+            (method.name, run, held_out.score(system) if len(held_out.labels) else np.nan, system.method.name)
+            for method, system in methods.items()
+        ),
+        out.picks: out.picks.of(
+            (method.name, run, member.name, (system.selection.picks[tested] == number).mean())
+            for method, system in methods.items()
+            if system.selection
+            for number, member in enumerate(system.members)
+        ),
     }
 
 
-def _describe(system: System, run: int, params: SelectParams, out: Path) -> dict[str, object]:
-    members = [{"name": member.name, "weights": member.fitted.weights.as_posix()} for member in system.members]
+def _describe(system: System, temperature: float, params: SelectParams, examples: Path) -> BestSystem:
     selector = None
     if chosen := system.selection:
-        examples = out / f"selector-{run}.safetensors"
+        examples.parent.mkdir(parents=True, exist_ok=True)
         save_file(
             {"descriptors": chosen.descriptors[chosen.rows], "members": np.ascontiguousarray(chosen.members)}, examples
         )
         selector = {"name": chosen.selector, "seed": chosen.seed, "examples": examples.as_posix()}
         selector |= {"encoder": params.encoder.model_dump(), "components": chosen.components}
     stack = {"weight": system.stack[0].tolist(), "bias": system.stack[1].tolist()} if system.stack else None
-    return {"system": system.name, "members": members, "selector": selector, "stack": stack}
+    members = [{"name": member.name, "weights": member.fitted.weights.as_posix()} for member in system.members]
+    return BestSystem(system.method.name, members, selector, stack, temperature)

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.model_selection import GroupKFold
 
 from synthtrial.compute.jobs import Job, advance, run_jobs
+from synthtrial.outputs.methods import Method
 from synthtrial.select.calibration import combine, fit_stack
 from synthtrial.select.selectors import reducer
 from synthtrial.select.systems import Member, System, opinions_of
@@ -22,7 +23,7 @@ def stacking(pool: list[Member], validation: pd.DataFrame) -> System:
         return combine(opinions, stack=fit_stack(opinions[:, known], labels[known]))
 
     answers = cross_fit(learn, validation["group"].to_numpy(), opinions.mean(0))
-    return System("stacking", pool, stack=fit_stack(opinions[:, : len(labels)], labels), answers=answers)
+    return System(Method("stacking"), pool, stack=fit_stack(opinions[:, : len(labels)], labels), answers=answers)
 
 
 def dynamic_systems(
@@ -38,7 +39,7 @@ def dynamic_systems(
         labels, groups = (validation[column].to_numpy(int) for column in ("label", "group"))
         jobs.append(Job("DESlib", _dynamic, (names, own, opinions_of(pool), labels, groups, components), 0, len(names)))
     return [
-        [System(f"des:{name}", pool, answers=np.load(folder / f"{name}.npy")) for name in names]
+        [System(Method("des", selector=name), pool, answers=np.load(folder / f"{name}.npy")) for name in names]
         for pool, folder in zip(pools, run_jobs("DESlib", jobs), strict=True)
     ]
 

@@ -1,77 +1,91 @@
-"""Every method that a study scores, by its name, and what each is compared with."""
+"""Every method that a study scores, and what each is compared with."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from synthtrial.core.arms import Arm
-from synthtrial.select.choosing import Reserve
+from synthtrial.outputs.methods import BEST, BEST_MEMBER, ORACLE, RAS, VOTE, Comparison, Method
+from synthtrial.outputs.train import Arm
+from synthtrial.select.choosing import HeldOut
 from synthtrial.select.systems import Member, System
+
+BEST_COMBINATION, BEST_DYNAMIC = Method("best_combination"), Method("best_dynamic")
 
 
 @dataclass(frozen=True)
-class Field:
+class Candidates:
     """One run's systems."""
 
     arms: list[tuple[Arm, System]]
     pool: list[Member]
-    selectors: dict[str, list[System]]
+    selectors: dict[Method, list[System]]
     """By source."""
     stacks: list[System]
     dynamic: list[System]
 
 
-def methods_of(field: Field, reserve: Reserve) -> dict[str, System]:
-    """One run's systems by the name that they are scored under."""
-    singles = [System(f"member:{member.name}", [member]) for member in field.pool]
-    vote = System("pool_vote", field.pool)
+def methods_of(run: Candidates, held_out: HeldOut) -> dict[Method, System]:
+    """One run's systems, by the method that they are scored as."""
+    singles = [System(Method("member", model=member.name), [member]) for member in run.pool]
+    vote = System(VOTE, run.pool)
     # Validation images come from the training source, so they cannot show how fragile an unaugmented model is
-    # elsewhere, and would often prefer one. A tuned threshold was fitted on them.
-    control = next(arm for arm, _ in field.arms if arm.in_pool)
-    eligible = {arm.name: one for arm, one in field.arms if arm.augmented == control.augmented and not arm.tuned}
-    combined = {one.name: one for one in field.stacks}
-    combined |= {source: reserve.highest(systems) for source, systems in field.selectors.items()}
-    rivals = {one.name: one for one in singles} | eligible | combined
+    # elsewhere, and would often prefer one. An arm with a tuned threshold was fitted on them. Neither may be shipped.
+    augmented = next(arm.method.augmented for arm, _ in run.arms if arm.in_pool)
+    eligible = {arm.method: one for arm, one in run.arms if arm.method.augmented == augmented and not arm.tuned}
+    combined = {one.method: one for one in run.stacks}
+    combined |= {source: held_out.highest(systems) for source, systems in run.selectors.items()}
+    rivals = {one.method: one for one in singles} | eligible | combined
 
-    others = [vote, *(one for _, one in field.arms), *field.dynamic]
-    others += [one for systems in field.selectors.values() for one in systems]
-    others += [System(f"{arm.name}@{one.name}", [one]) for arm, own in field.arms if _votes(arm) for one in own.members]
-    chosen = {"best_member": reserve.highest(singles), "best": reserve.best(vote, list(rivals.values()))}
-    if len(field.pool) > 1:
-        chosen["best_combination"] = reserve.highest([vote, *combined.values()])
-    if field.dynamic:
-        chosen["best_dynamic"] = reserve.highest(field.dynamic)
-    for source, systems in field.selectors.items():
-        by_labelling: dict[str, list[System]] = {}
-        for one in systems:
-            by_labelling.setdefault(one.name.rpartition(":")[2], []).append(one)
-        chosen |= {f"{source}:best:{labelling}": reserve.highest(own) for labelling, own in by_labelling.items()}
-    return rivals | {one.name: one for one in others} | chosen
+    others = [vote, *(one for _, one in run.arms), *run.dynamic]
+    others += [one for systems in run.selectors.values() for one in systems]
+    for arm, own in run.arms:
+        others += [System(replace(arm.method, model=one.name), [one]) for one in own.members if _votes(arm)]
+    chosen = {BEST_MEMBER: held_out.highest(singles), BEST: held_out.best(vote, list(rivals.values()))}
+    if len(run.pool) > 1:
+        chosen[BEST_COMBINATION] = held_out.highest([vote, *combined.values()])
+    if run.dynamic:
+        chosen[BEST_DYNAMIC] = held_out.highest(run.dynamic)
+    for source, systems in run.selectors.items():
+        for labelling in dict.fromkeys(one.method.labelling for one in systems):
+            alike = [one for one in systems if one.method.labelling == labelling]
+            chosen[replace(source, selector="best", labelling=labelling)] = held_out.highest(alike)
+    return rivals | {one.method: one for one in others} | chosen
 
 
-def comparisons_of(field: Field, sizes: dict[str, int]) -> list[dict[str, object]]:
+def comparisons_of(run: Candidates, sizes: dict[Method, int]) -> Iterator[Comparison]:
     """`sizes` has the images that each source's selectors learn from in an average run."""
-    arms = [arm for arm, _ in field.arms]
-    rows = [(arm.name, arm.control, arm.kind, arm.images) for arm in arms if arm.control]
-    for arm in filter(_votes, arms):
-        rows += [
-            (f"{arm.name}@{one}", f"{arm.control}@{one}", "model", arm.images) for one in arm.models if arm.control
-        ]
-    on_trial = [arm for arm in arms if arm.kind == "augmented"]
-    rows += [(arm.name, on_trial[0].name, "generators", arm.images) for arm in on_trial[1:]]
-    real = {"real": arms[0].images["real"], "seed": 0, "synthetic": 0}
-    for source, systems in field.selectors.items():
-        counts = real | {"seed": sizes["ras"], "synthetic": sizes.get(f"sas{source[3:]}", 0)}
-        rows.append((source, "best_member", "selector", counts))
-        if source != "ras":
-            rows.append((source, "ras", "selection", counts))
-            pairs = zip(systems, field.selectors["ras"], strict=True)
-            rows += [(ours.name, ras.name, "selector", counts) for ours, ras in pairs]
-    if len(field.pool) > 1:
-        combined = ["pool_vote", *(one.name for one in field.stacks + field.dynamic), "best_combination"]
-        combined += [*["best_dynamic"] * bool(field.dynamic), "best", "oracle"]
-        rows += [(name, "best_member", "combination", real) for name in combined]
-    if field.dynamic:
-        rows += [("best_combination", "best_dynamic", "combination", real)]
-    return [dict(zip(("method", "control", "kind", "images"), row, strict=True)) for row in rows]
+
+    def pair(method: Method, control: Method | None, kind: str, images: dict[str, int]) -> Comparison:
+        assert control
+        return Comparison(method.name, control.name, kind, images, method.generator)
+
+    arms = {arm.method: arm for arm, _ in run.arms}
+    controlled = [arm for method, arm in arms.items() if method.control in arms]
+    yield from (pair(arm.method, arm.method.control, _kind(arm.method), arm.images) for arm in controlled)
+    for arm in filter(_votes, controlled):
+        for alone in (replace(arm.method, model=model) for model in arm.models):
+            yield pair(alone, alone.control, "model", arm.images)
+    on_trial = [arm for arm in controlled if _kind(arm.method) == "augmented"]
+    yield from (pair(arm.method, on_trial[0].method, "generators", arm.images) for arm in on_trial[1:])
+    real = {"real": run.arms[0][0].images["real"], "seed": 0, "synthetic": 0}
+    for source, systems in run.selectors.items():
+        counts = real | {"seed": sizes[RAS], "synthetic": sizes.get(replace(source, kind="sas"), 0)}
+        yield pair(source, BEST_MEMBER, "selector", counts)
+        if source != RAS:
+            yield pair(source, RAS, "selection", counts)
+            yield from (pair(one.method, one.method.control, "selector", counts) for one in systems)
+    if len(run.pool) > 1:
+        combined = [VOTE, *(one.method for one in run.stacks + run.dynamic), BEST_COMBINATION]
+        combined += [*[BEST_DYNAMIC] * bool(run.dynamic), BEST, ORACLE]
+        yield from (pair(method, BEST_MEMBER, "combination", real) for method in combined)
+    if run.dynamic:
+        yield pair(BEST_COMBINATION, BEST_DYNAMIC, "combination", real)
+
+
+def _kind(arm: Method) -> str:
+    """Of an arm's comparison with its control."""
+    if arm.variant:
+        return "extra"
+    return "decomposition" if not arm.generator else "augmented" if arm.augmented else "unaugmented"
 
 
 def _votes(arm: Arm) -> bool:

@@ -5,25 +5,24 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from synthtrial.core.arms import Arm, read_arms, weights_path
 from synthtrial.core.design import Design
-from synthtrial.core.files import open_images
+from synthtrial.core.files import open_images, side_of
 from synthtrial.nets.params import Encoder
 from synthtrial.nets.training import Fitted, predict_all, sized
+from synthtrial.outputs.train import Arm, TrainOutput
 from synthtrial.select.params import SelectParams
 from synthtrial.select.systems import Member, System, scored, scored_rows
 
 
-def load_arms(design: Design, folders: Sequence[Path], images: Path) -> list[tuple[Arm, list[System]]]:
+def load_arms(design: Design, trained: Sequence[TrainOutput], images: Path) -> list[tuple[Arm, list[System]]]:
     """Each arm of the `train` stages, with its system in each run."""
-    columns, side = [str(label) for label in range(len(design.classes))], open_images(images).shape[1]
+    columns, side = [str(label) for label in range(len(design.classes))], side_of(open_images(images))
     orders = [scored(design, run)["image"] for run in design.runs]
     loaded = []
-    for folder in folders:
-        for arm in read_arms(folder):
-            table = pd.read_parquet(folder / "probabilities.parquet", filters=[("arm", "==", arm.name)])
+    for output in trained:
+        for arm in output.arms.load():
+            table = output.probabilities.load(filters=[("arm", "==", arm.method.name)])
             systems = []
             for run in design.runs:
                 members = []
@@ -34,10 +33,10 @@ def load_arms(design: Design, folders: Sequence[Path], images: Path) -> list[tup
                         if model.get("frozen")
                         else None
                     )
-                    weights = weights_path(folder, arm.name, str(name), arm.stored_as(design, run))
+                    weights = output.weights(arm, str(name), arm.stored_as(design, run))
                     ordered = own.set_index("image").loc[orders[run], columns]
                     members.append(Member(str(name), Fitted(weights, frozen), ordered.to_numpy()))
-                systems.append(System(arm.name, members))
+                systems.append(System(arm.method, members))
             loaded.append((arm, systems))
     return loaded
 

@@ -9,18 +9,21 @@ import pandas as pd
 from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
 from synthtrial.core.design import Design
+from synthtrial.core.files import side_of
 from synthtrial.nets.inference import layer_means, load_encoder
 from synthtrial.nets.params import Encoder
 from synthtrial.nets.training import predict_all
+from synthtrial.outputs.methods import RAS, Method
+from synthtrial.outputs.verify import Synthetic
 from synthtrial.select.params import SelectParams
 from synthtrial.select.systems import Member, scored_rows
 
 
 @dataclass(frozen=True)
 class Source:
-    """`ras`, or `sas:GENERATOR`. The table has run, image and label, in the order of use."""
+    """The images that some selectors learn from, in the order of use."""
 
-    name: str
+    method: Method
     images: Path
     table: pd.DataFrame
 
@@ -47,7 +50,7 @@ class Evidence:
 
 def real_source(design: Design, images: Path, seeds: pd.DataFrame, params: SelectParams) -> Source:
     """The seed set or, with `real_images`, a shorter or longer stretch of the order that it was taken from."""
-    source, count = Source("ras", images, seeds), params.max_images
+    source, count = Source(RAS, images, seeds), params.max_images
     if params.real_images != "seed":
         roles = ["val", "train"] if (seeds["role"] == "val").any() else ["train"]
         offered = pd.concat([design.part(run, *roles) for run in design.runs])
@@ -55,10 +58,15 @@ def real_source(design: Design, images: Path, seeds: pd.DataFrame, params: Selec
     return replace(source, table=source.table.groupby(["run", "label"]).head(count))
 
 
-def gather(sources: list[Source], pools: list[list[Member]], encoder: Encoder) -> dict[tuple[str, int], Evidence]:
+def synthetic_source(made: Synthetic) -> Source:
+    accepted = made.verified.query("accepted").sort_values("draw", kind="stable")
+    return Source(Method("sas", made.generator), made.images, accepted)
+
+
+def gather(sources: list[Source], pools: list[list[Member]], encoder: Encoder) -> dict[tuple[Method, int], Evidence]:
     """By source and run, where the source has images. Jobs keep it, so new selectors run no network again."""
     tables = {
-        (source.name, run): (source.images, table)
+        (source.method, run): (source.images, table)
         for source in sources
         for run in range(len(pools))
         if len(table := source.table[source.table["run"] == run])
@@ -67,8 +75,10 @@ def gather(sources: list[Source], pools: list[list[Member]], encoder: Encoder) -
     asked = [(member.fitted, own) for (_, run), own in rows.items() for member in pools[run]]
     answers = iter(predict_all("The pool on the selectors' images", asked))
     return {
-        (name, run): Evidence(descriptors, np.stack([next(answers) for _ in pools[run]]), table["label"].to_numpy(int))
-        for ((name, run), (_, table)), descriptors in zip(
+        (method, run): Evidence(
+            descriptors, np.stack([next(answers) for _ in pools[run]]), table["label"].to_numpy(int)
+        )
+        for ((method, run), (_, table)), descriptors in zip(
             tables.items(), _describe_all([*rows.values()], encoder), strict=True
         )
     }
@@ -88,4 +98,4 @@ def _describe_all(parts: list[Rows], encoder: Encoder) -> list[np.ndarray]:
 
 def describe(out: Path, encoder: Encoder, images: Rows) -> None:
     """A job: `descriptors.npy`."""
-    np.save(out / "descriptors.npy", layer_means(load_encoder(encoder, images.shape[1]), images))
+    np.save(out / "descriptors.npy", layer_means(load_encoder(encoder, side_of(images)), images))

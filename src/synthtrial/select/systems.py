@@ -9,6 +9,7 @@ import pandas as pd
 from synthtrial.compute.rows import Rows
 from synthtrial.core.design import Design
 from synthtrial.nets.training import Fitted
+from synthtrial.outputs.methods import Method
 from synthtrial.select.calibration import combine
 
 
@@ -40,7 +41,7 @@ class Selection:
 class System:
     """The members' soft vote or, with a selection, one member's answer for each image."""
 
-    name: str
+    method: Method
     members: list[Member]
     selection: Selection | None = None
     stack: tuple[np.ndarray, np.ndarray] | None = None

@@ -20,7 +20,9 @@ class SplitParams(Section):
     shared: bool = Field(
         False, description="with a given test set: runs share one split and one pool, and differ in seed sets"
     )
-    train_cap: PositiveInt | None = Field(None, description="most training images a class, for scarce-data studies")
+    train_cap: PositiveInt | None = Field(
+        None, description="train on this many images a class, such as 60; null uses all"
+    )
     train_share: float = Field(1.0, gt=0, le=1, description="share of each class's training images that is used")
     test_cap: PositiveInt | None = Field(None, description="most test images a class; null scores them all")
     balance_train: bool = Field(False, description="leave out training images until the classes are equal")

@@ -9,10 +9,12 @@ from sklearn.model_selection import StratifiedGroupKFold
 from synthtrial.core.errors import UserError
 
 TRIES = 50
+FEWEST_TRAINING = 2
+"""Images of each class."""
 
 
 def folds_of(images: pd.DataFrame, count: int, seed: int) -> pd.Series:
-    """A fold for each image, such that the other folds always hold every class."""
+    """A fold for each image, such that the other folds always hold enough of every class to train on."""
     groups = images["group"].nunique()
     if groups < count or images["label"].value_counts().max() < count:
         raise UserError(f"{groups} patients are too few for {count} folds. Lower split.folds, or add patients.")
@@ -23,12 +25,13 @@ def folds_of(images: pd.DataFrame, count: int, seed: int) -> pd.Series:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # a rare class: the audit says so
             for number, (_, tested) in enumerate(splitter.split(images, images["label"], images["group"])):
                 fold.iloc[tested] = number
-        spread = fold.groupby(images["label"]).nunique()
-        if spread.min() > 1 and fold.nunique() == count:
+        sizes = pd.crosstab(fold, images["label"])
+        left = sizes.sum() - sizes.max()
+        if left.min() >= FEWEST_TRAINING and fold.nunique() == count:
             return fold
     raise UserError(
-        f"No {count} folds leave every class in training: '{spread.idxmin()}' comes from too few patients. "
-        "Lower split.folds, or leave the class out with data.subset."
+        f"No {count} folds leave every class in training: '{left.idxmin()}' comes from too few patients. "
+        "Change split.folds, or leave the class out with data.subset."
     )
 
 
@@ -40,6 +43,7 @@ def validation_of(images: pd.DataFrame, start: pd.Series, share: float, cap: int
     counts = pd.crosstab(images["group"], images["label"])
     totals = counts.sum().to_numpy()
     target = np.minimum(share * totals, cap or np.inf)
+    most = np.minimum(totals // 2, totals - FEWEST_TRAINING)
     chosen = set(images.loc[start, "group"])
     taken = counts.loc[list(chosen)].sum().to_numpy()
 
@@ -48,7 +52,7 @@ def validation_of(images: pd.DataFrame, start: pd.Series, share: float, cap: int
 
     rest = counts.drop(index=list(chosen)).sample(frac=1, random_state=seed)
     for group, row in zip(rest.index, rest.to_numpy(), strict=True):
-        if cost(taken + row) < cost(taken) and (2 * (taken + row) <= totals)[row > 0].all():
+        if cost(taken + row) < cost(taken) and (taken + row <= most)[row > 0].all():
             chosen.add(group)
             taken = taken + row
     return images["group"].isin(chosen)

@@ -9,7 +9,7 @@ import pandas as pd
 from synthtrial.core.errors import UserError, nearest
 from synthtrial.core.seeds import seed_for
 from synthtrial.split.params import SplitParams
-from synthtrial.split.partition import folds_of, validation_of
+from synthtrial.split.partition import FEWEST_TRAINING, folds_of, validation_of
 
 FEW_GIVEN = 15
 """A given validation set with fewer images in some class is topped up from training."""
@@ -18,13 +18,13 @@ FEW_GIVEN = 15
 @dataclass(frozen=True)
 class Split:
     roles: pd.DataFrame
-    """Columns: run, image, role, order, group, and label as a class name. Images that a run leaves out have no row."""
+    """With labels as class names, those of test images too. Images that a run leaves out have no row."""
     scheme: str
     notes: list[str]
 
 
-def split(manifest: pd.DataFrame, taught: list[int], params: SplitParams, runs: int, seed: int) -> Split:
-    """`taught` lists the images that the segmenter learned from: their groups are never tested."""
+def split(manifest: pd.DataFrame, segmenter_images: list[int], params: SplitParams, runs: int, seed: int) -> Split:
+    """The groups of the images that trained the segmenter are never tested."""
     external = manifest[manifest["given"] == "external"]
     # Without a given test set all images are split anew, and only overlap with the external set still matters.
     leaks = manifest["leaked"] & (manifest["group"].isin(external["group"]) | bool((manifest["given"] == "test").any()))
@@ -33,7 +33,7 @@ def split(manifest: pd.DataFrame, taught: list[int], params: SplitParams, runs: 
     notes = []
     if leaked := leaks.sum():
         notes.append(f"Images left out for sharing a patient or a copy across the given split: {leaked}.")
-    testable = ~images["group"].isin(manifest.loc[taught, "group"])
+    testable = ~images["group"].isin(manifest.loc[segmenter_images, "group"])
     scheme, tests = _tests(images, testable, params, runs, seed, notes)
     if params.shared and scheme != "given":
         raise UserError("split.shared needs a given test set, since folds cannot share a split. Set it to false.")
@@ -41,19 +41,18 @@ def split(manifest: pd.DataFrame, taught: list[int], params: SplitParams, runs: 
     for run, held in enumerate(tests):
         origin = 0 if params.shared else run
         rest = images[~images["group"].isin(images.loc[held, "group"])]
-        train, val = _learners(rest, scheme == "given", params, seed_for(seed, "validation", origin), notes)
-        order, kept_back = seed_for(seed, "order", origin), pd.Series(False, train.index)
+        train, val = _train_and_validation(rest, scheme == "given", params, seed_for(seed, "validation", origin), notes)
+        order, reserve = seed_for(seed, "order", origin), pd.Series(False, train.index)
         if params.reserve:
-            kept_back = validation_of(train, kept_back, 0.5, params.reserve, seed_for(seed, "reserve", origin))
+            reserve = validation_of(train, reserve, 0.5, params.reserve, seed_for(seed, "reserve", origin))
+        tested = _distinct(images[held & testable], f"test set{f' of run {run}' * (scheme != 'given')}", notes)
         roles = {
-            "train": _first(train[~kept_back], order, params.train_cap, params.balance_train, params.train_share),
+            "train": _first(train[~reserve], order, params.train_cap, params.balance_train, params.train_share),
             "val": _first(val, order, params.validation_cap),
-            "reserve": _first(train[kept_back], order, params.reserve)
-            if kept_back.any()
-            else train[:0].assign(order=0),
+            "reserve": _first(train[reserve], order, params.reserve) if reserve.any() else train[:0].assign(order=0),
             # Not seeded by the run, so that runs which share a test set share its capped form too.
-            "test": _first(images[held & testable], seed_for(seed, "test"), params.test_cap, params.balance_test),
-            "external": external.assign(order=0),
+            "test": _first(tested, seed_for(seed, "test"), params.test_cap, params.balance_test),
+            "external": _distinct(external, "external set", notes).assign(order=0),
         }
         if run != origin:  # the same images in another order, and so another seed set
             roles |= {role: _first(roles[role], seed_for(seed, "order", run), None) for role in ("train", "val")}
@@ -79,17 +78,23 @@ def _tests(
         notes.append("The given split has no test part, so all images are split anew.")
     if used_up := sorted(set(images["label"]) - set(images.loc[testable, "label"])):
         raise UserError(
-            f"Every patient of class '{used_up[0]}' taught the segmenter, so none is left to test. "
+            f"Every patient of class '{used_up[0]}' trained the segmenter, so none is left to test. "
             "Lower crop.segmenter.reserve, or give it other images in data.masks."
         )
     if not testable.all():
-        notes.append(f"{(~testable).sum()} images are of patients who taught the segmenter, and are never tested.")
+        notes.append(f"{(~testable).sum()} images are of patients who trained the segmenter, and are never tested.")
     if params.hold_out:
         return "held_out", _one_value_at_a_time(images, params, runs)
-    count = params.folds if params.folds != "auto" else runs if runs in (3, 4) else 5
+    count = params.folds if params.folds != "auto" else _auto_folds(images[testable], runs)
     if runs % count:
         notes.append(f"With runs: {runs} and {count} folds, some images are tested less often or never.")
     return "folds", list(_folds(images, testable, count, runs, seed))
+
+
+def _auto_folds(images: pd.DataFrame, runs: int) -> int:
+    """Five, or as many as runs if that is 3 or 4. If no class has five patients, as many as the largest has."""
+    patients = images.groupby("label")["group"].nunique().max()
+    return max(patients, 2) if patients < 5 else runs if runs in (3, 4) else 5
 
 
 def _folds(images: pd.DataFrame, testable: pd.Series, count: int, runs: int, seed: int) -> Iterator[pd.Series]:
@@ -117,10 +122,9 @@ def _one_value_at_a_time(images: pd.DataFrame, params: SplitParams, runs: int) -
     return [column == values[run % len(values)] for run in range(runs)]
 
 
-def _learners(
+def _train_and_validation(
     rest: pd.DataFrame, keep_given: bool, params: SplitParams, seed: int, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Training and validation images."""
     chosen = (rest["given"] == "val") & keep_given
     if chosen.groupby(rest["label"]).sum().min() < FEW_GIVEN:
         if chosen.any():
@@ -129,12 +133,20 @@ def _learners(
     return rest[~chosen], rest[chosen]
 
 
+def _distinct(images: pd.DataFrame, name: str, notes: list[str]) -> pd.DataFrame:
+    """One image of each family of copies, since a picture that is scored twice would count twice."""
+    copies = images["family"].duplicated()
+    if copies.any():
+        notes.append(f"Images left out of the {name} as copies of another image in it: {copies.sum()}.")
+    return images[~copies]
+
+
 def _first(images: pd.DataFrame, seed: int, cap: int | None, balance: bool = False, share: float = 1) -> pd.DataFrame:
     """The first images of each class in a random order, so that a smaller cap keeps a subset of a larger one's."""
     shuffled = images.sample(frac=1, random_state=seed)
     ranked = shuffled.assign(order=shuffled.groupby("label").cumcount())
     limits = (share * ranked["label"].value_counts()).apply(np.ceil).clip(upper=cap)
-    return ranked[ranked["order"] < (limits.min() if balance else ranked["label"].map(limits))]
+    return ranked[ranked["order"] < (limits.min() if balance else limits[ranked["label"]].to_numpy())]
 
 
 def _check_classes(images: pd.DataFrame, external: pd.DataFrame) -> None:
@@ -152,7 +164,7 @@ def _check_classes(images: pd.DataFrame, external: pd.DataFrame) -> None:
 
 def _check_run(run: int, roles: dict[str, pd.DataFrame], classes: set[str], notes: list[str]) -> None:
     trained = roles["train"]["label"].value_counts().reindex(sorted(classes), fill_value=0)
-    if trained.min() < 2:
+    if trained.min() < FEWEST_TRAINING:
         raise UserError(
             f"Class '{trained.idxmin()}' is too small to split: run {run} would train on {trained.min()} of them. "
             "Add images, raise split.train_cap or split.train_share, or leave the class out with data.subset."

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.core.errors import UserError, nearest
-from synthtrial.stats.comparisons import Comparison, Finding, judge
+from synthtrial.outputs.methods import Comparison
+from synthtrial.outputs.stats import Finding
+from synthtrial.stats.comparisons import findings_of
 from synthtrial.stats.params import StatsParams
 from synthtrial.stats.trial import Trial, align
 
@@ -45,7 +47,7 @@ def compare_predictions(
     if methods:
         predictions = predictions[predictions["method"].isin([control, *methods])]
     trial = align(predictions, labels, params)
-    return Compared(judge(trial.in_units(), asked), trial, notes)
+    return Compared(findings_of(trial.in_units(), asked), trial, notes)
 
 
 def _tidy(table: pd.DataFrame, subgroups: list[str]) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:

@@ -1,83 +1,35 @@
 """Everything that is said about each comparison of a method with its control."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import cache
 
 import numpy as np
 
 from synthtrial.core.errors import UserError
+from synthtrial.outputs.methods import Comparison
+from synthtrial.outputs.stats import Analysis, Finding, Reason
 from synthtrial.stats import classical, planning
 from synthtrial.stats.linear import Linear
-from synthtrial.stats.params import StatsParams
 from synthtrial.stats.trial import Trial
-from synthtrial.stats.variance import Estimate, difference
-from synthtrial.stats.verdict import Verdict, Word, decide, rounded
-from synthtrial.stats.wording import sentence
+from synthtrial.stats.variance import Estimate, difference, overlap
+from synthtrial.stats.verdict import Decision, decide
+from synthtrial.wording import sentences
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """A question. `images` has the mean numbers of `real`, `seed` and `synthetic` images a run, where known."""
-
-    method: str
-    control: str
-    kind: str
-    images: dict[str, float] | None = None
-
-
-@dataclass(frozen=True)
-class Finding:
-    """The answer to a comparison. Scores and differences are in the primary metric, from 0 to 1."""
-
-    method: str
-    control: str
-    kind: str
-    images: dict[str, float] | None
-    score: float
-    control_score: float
-    delta: float
-    ci_low: float
-    ci_high: float
-    level: float
-    """Of the interval: 1 − alpha, or more where Holm's correction widened it."""
-    p: float
-    """The one that agrees with the interval: `p_holm` in the family, `p_raw` outside it."""
-    p_raw: float
-    p_holm: float | None
-    verdict: Word | None
-    """None outside the family."""
-    sentence: str
-    se: float
-    df: float
-    training_share: float
-    """The share of the variance that more test patients would not remove."""
-    detectable: float | None
-    """The smallest true difference that this study would show four times in five."""
-    patients_needed: int | None
-    runs_needed: int | None
-    """With `patients_needed`, the study that would settle an `inconclusive` comparison."""
-    p_t: float | None
-    p_wilcoxon: float | None
-    p_shapiro: float | None
-    p_mcnemar: float
-    p_delong: float | None
-
-    def brief(self, params: StatsParams) -> dict[str, object]:
-        """The five figures for a review, rounded so that they still agree."""
-        ends = {name: rounded(getattr(self, name), 0, -params.margin, params.margin) for name in ("ci_low", "ci_high")}
-        p = float(f"{self.p:.2g}") if self.p < min(1e-3, params.alpha / 2) else rounded(self.p, params.alpha)
-        return {
-            "delta": rounded(self.delta, 0 if abs(self.delta) > 1e-12 else 1),
-            **ends,
-            "p": p,
-            "verdict": self.verdict,
-        }
-
-    def flat(self) -> dict[str, object]:
-        """As a table's row, with `images` as `real_images`, `seed_images` and `synthetic_images`."""
-        row = asdict(self)
-        images = row.pop("images") or {}
-        return row | {f"{name}_images": images.get(name) for name in ("real", "seed", "synthetic")}
+def analysis_of(trial: Trial, family: int = 0) -> Analysis:
+    """`family` is the number of comparisons under Holm's correction."""
+    layout = trial.layout
+    found = Analysis(
+        **trial.params.model_dump() | {"positive": trial.params.positive_among(trial.classes)},
+        classes=trial.classes,
+        untested_classes=[name for k, name in enumerate(trial.classes) if k not in layout.present],
+        design="shared" if layout.shared else "folds",
+        runs=layout.runs,
+        patients=layout.groups,
+        cases=len(layout.first),
+        overlap=overlap(layout),
+    )
+    return replace(found, method=sentences.methods(found, family))
 
 
 def methods_in(comparisons: list[Comparison]) -> list[str]:
@@ -102,28 +54,48 @@ def estimates(trial: Trial, comparisons: list[Comparison]) -> list[tuple[float, 
     return [(ours.value, theirs.value, difference(trial.layout, ours, theirs)) for ours, theirs in pairs]
 
 
-def judge(trial: Trial, comparisons: list[Comparison]) -> list[Finding]:
+def why_not_tested(trial: Trial, comparison: Comparison) -> Reason | None:
+    """What, if anything, keeps a comparison from saying something about its method."""
+    if comparison.generator and comparison.images and not comparison.images["synthetic"]:
+        return "no synthetic image was accepted"
+    return None
+
+
+def findings_of(trial: Trial, comparisons: list[Comparison]) -> list[Finding]:
     """Verdicts for the family, and the same figures without correction or verdict for the rest, in the given order."""
     params = trial.params
     found = estimates(trial, comparisons)
-    family = [index for index, each in enumerate(comparisons) if each.kind in params.family]
-    decided = decide([found[index][2] for index in family], alpha=params.alpha, margin=params.margin)
-    verdicts = dict(zip(family, decided, strict=True))
-    return [_finding(trial, each, *found[index], verdicts.get(index)) for index, each in enumerate(comparisons)]
+    reasons = {
+        index: why_not_tested(trial, each) for index, each in enumerate(comparisons) if each.kind in params.family
+    }
+    tested = [index for index, reason in reasons.items() if not reason]
+    decided = decide([found[index][2] for index in tested], alpha=params.alpha, margin=params.margin)
+    decisions, analysis = dict(zip(tested, decided, strict=True)), analysis_of(trial)
+    findings = [
+        _finding(trial, each, *found[index], decisions.get(index), reasons.get(index))
+        for index, each in enumerate(comparisons)
+    ]
+    return [replace(each, sentence=sentences.sentence(each, analysis)) for each in findings]
 
 
 def _finding(
-    trial: Trial, asked: Comparison, score: float, control_score: float, found: Estimate, verdict: Verdict | None
+    trial: Trial,
+    asked: Comparison,
+    score: float,
+    control_score: float,
+    found: Estimate,
+    decision: Decision | None,
+    reason: Reason | None,
 ) -> Finding:
     params, layout = trial.params, trial.layout
-    shown = verdict or decide([found], alpha=params.alpha, margin=params.margin)[0]
+    shown = decision or decide([found], alpha=params.alpha, margin=params.margin)[0]
     detectable = planning.detectable(found, shown.alpha) if found.bounded else None
     plan = None
-    if verdict and verdict.verdict == "inconclusive" and found.bounded:
+    if decision and decision.verdict == "inconclusive" and found.bounded:
         plan = planning.plan(found, alpha=shown.alpha, margin=params.margin)
     ours, theirs = trial.answers[asked.method], trial.answers[asked.control]
     deltas = np.array(trial.by_run(asked.method), float) - np.array(trial.by_run(asked.control), float)
-    finding = Finding(
+    return Finding(
         **asdict(asked),
         score=score,
         control_score=control_score,
@@ -133,9 +105,9 @@ def _finding(
         level=1 - shown.alpha,
         p=shown.p,
         p_raw=found.p,
-        p_holm=verdict.p if verdict else None,
-        verdict=verdict.verdict if verdict else None,
-        sentence="",
+        p_holm=decision.p if decision else None,
+        verdict=decision.verdict if decision else "not_tested" if reason else None,
+        reason=reason,
         se=found.se,
         df=found.df,
         training_share=found.training / found.se**2,
@@ -146,4 +118,3 @@ def _finding(
         p_mcnemar=classical.mcnemar(layout, ours, theirs),
         p_delong=classical.delong(layout, ours, theirs),
     )
-    return replace(finding, sentence=sentence(finding, layout, params))

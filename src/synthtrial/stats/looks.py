@@ -1,20 +1,33 @@
-"""How often a test set has been scored. The more often, the less its best score means."""
+"""How often test images have been scored. The more often, the less their best score means."""
 
 import hashlib
-from pathlib import Path
+import os
 
+import numpy as np
 import pandas as pd
 
+from synthtrial.core.cache import cache_dir
+from synthtrial.stats.params import StatsParams
 
-def count_look(labels: pd.DataFrame, predictions: pd.DataFrame, ledger: Path) -> int:
-    """Note these predictions, and return how many different sets of predictions these test images have had.
+DECISIVE = {"metric", "family", "alpha", "margin", "unit"}
+"""The parameters that can change a verdict."""
 
-    The ledger is a folder of empty files named by hashes, so experiments that run side by side can share it.
+
+def count_look(labels: pd.DataFrame, predictions: pd.DataFrame, params: StatsParams) -> int:
+    """Note this look, and count those that scored any of these images with other predictions or other rules.
+
+    The ledger has a file a look, with its images' hashes, so experiments that run side by side can share it.
     """
-    folder = ledger / _digest(labels[["image", "label"]])
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / _digest(predictions)).touch()
-    return len(list(folder.iterdir()))
+    ledger, answers = cache_dir() / "scored", _digest(predictions)
+    rules = hashlib.sha256(params.model_dump_json(include=DECISIVE).encode()).hexdigest()[:16]
+    images = labels[["pixel_hash", "file_hash"]].to_numpy(np.int64).ravel()
+    ledger.mkdir(parents=True, exist_ok=True)
+    images.tofile(unfinished := ledger / f"{os.getpid()}.part")
+    unfinished.replace(ledger / f"{answers}-{rules}-{_digest(labels[['pixel_hash']])}.look")
+    looks = [file.name for file in ledger.glob("*.look") if np.isin(np.fromfile(file, np.int64), images).any()]
+    # Releases up to 0.2 kept a folder for each test set, with an empty file for each table of predictions.
+    earlier = [file.name for file in ledger.glob(f"{_digest(labels[['image', 'label']])}/*")]
+    return len(looks) + sum(not any(look.startswith(name) for look in looks) for name in earlier)
 
 
 def _digest(table: pd.DataFrame) -> str:

@@ -10,24 +10,12 @@ from synthtrial.stats.layout import Answers, Ints, Layout
 from synthtrial.stats.linear import Linear
 from synthtrial.stats.ranking import Ranking
 
-NAMES = {
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "auc": "AUC",
-    "pr_auc": "PR-AUC",
-    "precision": "precision",
-    "recall": "recall",
-    "f1": "F1",
-    "sensitivity": "sensitivity",
-    "specificity": "specificity",
-    "ppv": "positive predictive value",
-    "npv": "negative predictive value",
-    "kappa": "kappa",
-}
-"""Each metric's key, and what a sentence calls it."""
-
+METRICS = (
+    *("accuracy", "balanced_accuracy", "auc", "pr_auc", "precision", "recall", "f1"),
+    *("sensitivity", "specificity", "ppv", "npv", "kappa"),
+)
 OF_POSITIVE = ("pr_auc", "sensitivity", "specificity", "ppv", "npv")
-"""These are about the positive class, if there is one. All others are about every class."""
+"""These are about one class. All others are about every class."""
 
 
 class Scorer:

@@ -11,10 +11,10 @@ from synthtrial.core.params import Section
 Primary = Literal["balanced_accuracy", "accuracy", "auc"]
 Kind = Literal["augmented", "unaugmented", "extra", "decomposition", "selection", "selector"]
 
-_WELL = re.compile(
-    r"(?<![a-z])(non|un(infected|affected|remarkable)|nofinding|notumou?r"
-    r"|(normal|healthy|benign|controls?|neg|negative|no|not|absent|false)(?![a-z]))"
-)
+_WELL = {"normal", "healthy", "benign", "control", "controls", "uninfected", "unaffected", "unremarkable", "absent"}
+_WELL |= {"negative", "neg", "no", "none", "false", "nofinding", "notumor", "notumour"}
+_OPPOSITES = [("neg(ative)?", "pos(itive)?"), ("[-−–]", r"\+")]
+"""Endings of two names that are otherwise alike."""
 
 
 class StatsParams(Section):
@@ -35,7 +35,9 @@ class StatsParams(Section):
     unit: Literal["image", "patient"] = Field(
         default="image", description="Score each image, or each patient by the vote of their images"
     )
-    positive: str | None = Field(default=None, description="The class that sensitivity is about; null chooses by name")
+    positive: str | None = Field(
+        default=None, description="The class that sensitivity is about; null: only if the names say it"
+    )
     prevalence: float | None = Field(
         default=None, gt=0, lt=1, description="Share of positives for predictive values; null: as in the test set"
     )
@@ -62,10 +64,32 @@ class StatsParams(Section):
             raise UserError("stats.prevalence is the share of one class. Name that class in stats.positive.")
 
     def positive_among(self, classes: list[str]) -> str | None:
-        """The named class; else, of two, the one that does not sound healthy, or the last by name; else none."""
+        """The named class; else, of two, the one that the names plainly mark as positive; else none."""
         if self.positive is not None or len(classes) != 2:
             return self.positive
-        return max(classes, key=lambda name: (not _WELL.search(name.lower()), name))
+        names = [name.casefold().strip() for name in classes]
+        for rule in (_is_well, _negates):
+            if len(found := [k for k in (0, 1) if rule(names[1 - k], names[k])]) == 1:
+                return classes[found[0]]
+        return None
+
+
+def _is_well(name: str, other: str) -> bool:
+    """Such as `0_normal`, `healthy control` or `no finding`, but not `triple negative` or `normal tension glaucoma`."""
+    words = re.findall(r"[^\W\d_]+", name)
+    return bool(words) and (set(words) <= _WELL or (words[0] == "no" and not set(words[1:]) & _WELL))
+
+
+def _negates(name: str, other: str) -> bool:
+    """Such as `non-melanoma` beside `melanoma`, `ER−` beside `ER+`, or 0 beside 1."""
+    if (name, other) in (("0", "1"), ("-1", "1"), ("-1", "+1"), ("n", "y")) or re.fullmatch(
+        rf"(no|non|not|without)\W*_*{re.escape(other)}", name
+    ):
+        return True
+    return any(
+        (stem := re.fullmatch(rf"(.*)(?:{minus})", name)) and re.fullmatch(rf"{re.escape(stem[1])}(?:{plus})", other)
+        for minus, plus in _OPPOSITES
+    )
 
 
 def _require(key: str, name: str, known: list[str], what: str) -> None:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtrit
 
-from synthtrial.stats.variance import FEWEST_PATIENTS, Estimate
+from synthtrial.outputs.stats import FEWEST_PATIENTS
+from synthtrial.stats.variance import Estimate
 
 POWER = 0.8
 

@@ -1,19 +1,18 @@
-"""A whole study's statistics, and the files that hold them."""
+"""A whole study's statistics."""
 
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, replace
 
 import pandas as pd
-import pyarrow.parquet as pq
 
-from synthtrial.core.files import write_csv, write_json
-from synthtrial.stats import pool, tables, wording
-from synthtrial.stats.comparisons import Comparison, Finding, judge, methods_in
+from synthtrial.core.files import write_csv
+from synthtrial.outputs.methods import BEST, Comparison, Methods
+from synthtrial.outputs.stats import Finding, StatsOutput, Summary
+from synthtrial.stats import pool, tables
+from synthtrial.stats.comparisons import analysis_of, findings_of, methods_in
 from synthtrial.stats.params import StatsParams
 from synthtrial.stats.trial import Trial, align
+from synthtrial.wording.words import rounded
 
-BEST = "best"
 _MANY = ("selector", "combination")
 """Kinds of comparison whose methods are too many for curves and matrices."""
 
@@ -22,112 +21,93 @@ _MANY = ("selector", "combination")
 class Scored:
     """The results on one set of images: the test set, or the external one."""
 
-    trial: Trial
-    findings: list[Finding]
+    summary: Summary
     tables: dict[str, pd.DataFrame]
-
-    @property
-    def family(self) -> list[Finding]:
-        return [each for each in self.findings if each.verdict]
-
-    @property
-    def best(self) -> dict[str, float | None]:
-        scores = self.tables["scores"]
-        found = scores[scores["method"] == BEST].set_index("metric")["value"]
-        return {
-            name: round(float(found[name]), 4) if name in found else None
-            for name in ("balanced_accuracy", "accuracy", "auc")
-        }
-
-    def summary(self) -> dict[str, Any]:
-        """`data/stats/verdict.json`. `headline` is a copy of one of `comparisons`, or null if the family is empty."""
-        family = self.family
-        headline = next((each for each in family if each.kind == "augmented"), family[0] if family else None)
-        return {
-            **describe(self.trial, family),
-            "best": self.best,
-            "headline": asdict(headline) if headline else None,
-            "comparisons": [asdict(each) for each in self.findings],
-        }
-
-
-def describe(trial: Trial, family: list[Finding]) -> dict[str, Any]:
-    """The parameters as they were used, the design as it was found, and both in words under `method`."""
-    layout, params = trial.layout, trial.params
-    return {
-        **params.model_dump(),
-        "positive": params.positive_among(trial.classes),
-        "classes": trial.classes,
-        "untested_classes": [name for k, name in enumerate(trial.classes) if k not in layout.present],
-        "design": "shared" if layout.shared else "folds",
-        "runs": layout.runs,
-        "patients": layout.groups,
-        "cases": len(layout.first),
-        "method": wording.methods(layout, params, len(family)),
-    }
-
-
-def read_predictions(path: Path) -> pd.DataFrame:
-    """With names as categories, since there may be millions of rows."""
-    return pq.read_table(path, read_dictionary=["method", "role", "prediction"]).to_pandas()
 
 
 def analyse(
-    predictions: pd.DataFrame, labels: pd.DataFrame, comparisons: list[Comparison], params: StatsParams
+    predictions: pd.DataFrame,
+    labels: pd.DataFrame,
+    methods: Methods,
+    comparisons: list[Comparison],
+    params: StatsParams,
 ) -> dict[str, Scored]:
     """The results for each role: "test", and "external" if there is such a set. Each has its own Holm's correction."""
     external = (predictions["role"] == "external").to_numpy()
     parts = (
         {"test": predictions[~external], "external": predictions[external]} if external.any() else {"test": predictions}
     )
-    return {role: _score(pool.with_oracle(align(part, labels, params)), comparisons) for role, part in parts.items()}
+    return {role: _score(align(part, labels, params), methods, comparisons) for role, part in parts.items()}
 
 
-def _score(by_image: Trial, comparisons: list[Comparison]) -> Scored:
+def _score(by_image: Trial, methods: Methods, comparisons: list[Comparison]) -> Scored:
+    by_image = pool.with_oracle(by_image, methods)
     trial = by_image.in_units()
-    findings = judge(trial, comparisons)
+    findings = findings_of(trial, comparisons)
     family = [each for each in comparisons if each.kind in trial.params.family]
-    detailed = [BEST, *methods_in([each for each in comparisons if each.kind not in _MANY or each in family])]
+    detailed = [BEST.name, *methods_in([each for each in comparisons if each.kind not in _MANY or each in family])]
     detailed = list(dict.fromkeys(detailed))
-    return Scored(
-        trial,
-        findings,
-        {
-            "scores": tables.scores(trial),
-            "runs": tables.runs(trial),
-            "comparisons": tables.comparisons(findings),
-            "per_class": tables.per_class(trial, detailed),
-            "subgroups": tables.subgroups(by_image, detailed, family),
-            "confusion": tables.confusion(trial, detailed),
-            "roc": tables.roc(trial, detailed),
-            "calibration": tables.calibration(trial, detailed),
-            "mistakes": tables.mistakes(by_image, BEST),
-            "agreement": pool.agreement(trial),
-            "selectors": pool.selectors(trial),
-        },
-    )
+    found = {
+        "scores": tables.scores(trial),
+        "runs": tables.runs(trial),
+        "comparisons": tables.comparisons(findings),
+        "per_class": tables.per_class(trial, detailed),
+        "subgroups": tables.subgroups(by_image, detailed, family),
+        "confusion": tables.confusion(trial, detailed),
+        "roc": tables.roc(trial, detailed),
+        "calibration": tables.calibration(trial, detailed),
+        "mistakes": tables.mistakes(by_image, BEST.name),
+        "agreement": pool.agreement(trial, methods),
+        "selectors": pool.selectors(trial, methods),
+    }
+    own = found["scores"][found["scores"]["method"] == BEST.name].set_index("metric")["value"]
+    best = {
+        name: round(float(own[name]), 4) if name in own else None for name in ("balanced_accuracy", "accuracy", "auc")
+    }
+    analysis = analysis_of(trial, sum(each.p_holm is not None for each in findings))
+    headline = next(iter(_family(findings)), None)
+    return Scored(Summary(**vars(analysis), best=best, headline=headline, comparisons=findings), found)
 
 
-def write_results(results: dict[str, Scored], folder: Path) -> None:
-    """Everything, for the report. The external set's summary is under `external`, or that is null."""
-    external = results["external"].summary() if "external" in results else None
-    write_json(folder / "verdict.json", results["test"].summary() | {"external": external})
-    for name in results["test"].tables:
-        parts = [scored.tables[name].assign(role=role) for role, scored in results.items()]
-        pd.concat(parts, ignore_index=True).to_parquet(folder / f"{name}.parquet", index=False)
+def _family(findings: list[Finding]) -> list[Finding]:
+    """Those with a verdict, the headline first: the first comparison of augmented arms, if there is one."""
+    family = [each for each in findings if each.verdict]
+    headline = next((each for each in family if each.kind == "augmented"), None)
+    return sorted(family, key=lambda each: each is not headline)
 
 
-def write_metrics(test: Scored, folder: Path) -> None:
-    """The little that git tracks and a review reads. With more than two classes, the ROC curve is their mean."""
-    briefs = {each.method: each.brief(test.trial.params) for each in test.family}
-    write_json(folder / "verdict.json", {"comparisons": briefs, "best": test.best})
-    shown = {BEST, *(name for each in test.family for name in (each.method, each.control))}
+def briefs(findings: list[Finding], alpha: float, margin: float) -> dict[str, dict[str, object]]:
+    """The figures for a review, by method, rounded so that they still agree with the verdict."""
+    found: dict[str, dict[str, object]] = {}
+    for each in _family(findings):
+        found[f"{each.method} against {each.control}" if each.method in found else each.method] = {
+            "score": round(each.score, 4),
+            "control": round(each.control_score, 4),
+            "delta": rounded(each.delta, 0 if abs(each.delta) > 1e-12 else 1),
+            **{name: rounded(getattr(each, name), 0, -margin, margin) for name in ("ci_low", "ci_high")},
+            "p": float(f"{each.p:.2g}") if each.p < min(1e-3, alpha / 2) else rounded(each.p, alpha),
+            "verdict": each.verdict,
+            **({"reason": each.reason} if each.reason else {}),
+        }
+    return found
+
+
+def write_results(results: dict[str, Scored], out: StatsOutput) -> None:
+    test, external = results["test"], results.get("external")
+    summary = replace(test.summary, external=external.summary if external else None)
+    out.summary.save(summary)
+    for name, file in out.tables.items():
+        file.save(pd.concat([scored.tables[name].assign(role=role) for role, scored in results.items()]))
+    out.brief.save({"comparisons": briefs(summary.comparisons, summary.alpha, summary.margin), "best": summary.best})
+
+    shown = [BEST.name, *methods_in([*_family(summary.comparisons)])]
     roc = test.tables["roc"]
     point = roc.groupby(["method", "label"]).cumcount()
+    mean = roc.groupby(["method", point], sort=False)[["fpr", "tpr"]].mean().reset_index("method")
     plots = {
-        "roc": roc.groupby(["method", point], sort=False)[["fpr", "tpr"]].mean().reset_index("method"),
+        "roc": mean.assign(label=roc["label"].iloc[0] if roc["label"].nunique() == 1 else "mean of the classes"),
         "calibration": test.tables["calibration"][["method", "predicted", "observed"]],
         "runs": test.tables["runs"],
     }
     for name, table in plots.items():
-        write_csv(folder / "plots" / f"{name}.csv", table[table["method"].isin(shown)].round(4))
+        write_csv(out.plots / f"{name}.csv", table[table["method"].isin(shown)].round(4))

@@ -14,12 +14,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from synthtrial.outputs.stats import FEWEST_PATIENTS
 from synthtrial.stats.layout import Floats, Layout
 from synthtrial.stats.linear import Linear
 from synthtrial.stats.strata import Strata
-
-FEWEST_PATIENTS = 6
-"""With five patients, even all five in agreement happens by chance more than 5% of the time."""
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,25 @@
 """From estimates to verdicts, with Holm's correction in both the p-values and the intervals."""
 
 from dataclasses import dataclass
-from typing import Literal
 
+from synthtrial.outputs.stats import Verdict
 from synthtrial.stats.variance import Estimate
-
-Word = Literal["helps", "harms", "no_difference", "inconclusive"]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Decision:
     """`helps` or `harms` exactly when `p` is below alpha, and exactly when the interval leaves out 0."""
 
     delta: float
     ci_low: float
     ci_high: float
     p: float
-    verdict: Word
+    verdict: Verdict
     alpha: float
     """The share of alpha that Holm's procedure gave this comparison. The interval's level is 1 minus this."""
 
 
-def decide(family: list[Estimate], *, alpha: float, margin: float) -> list[Verdict]:
+def decide(family: list[Estimate], *, alpha: float, margin: float) -> list[Decision]:
     """Holm (1979). Each interval has the level of its own step, or of the step at which the procedure stopped."""
     verdicts, adjusted, level = {}, 0.0, alpha
     for step, index in enumerate(sorted(range(len(family)), key=lambda index: family[index].p)):
@@ -30,15 +28,8 @@ def decide(family: list[Estimate], *, alpha: float, margin: float) -> list[Verdi
             level = alpha / left
         adjusted = min(max(adjusted, left * found.p), 1.0)
         low, high = found.interval(level)
-        word: Word = "no_difference" if -margin < low and high < margin else "inconclusive"
+        word: Verdict = "inconclusive" if high >= margin else "no_difference" if low > -margin else "no_gain"
         if adjusted < alpha:
             word = "helps" if found.value > 0 else "harms"
-        verdicts[index] = Verdict(found.value, low, high, adjusted, word, level)
+        verdicts[index] = Decision(found.value, low, high, adjusted, word, level)
     return [verdicts[index] for index in range(len(family))]
-
-
-def rounded(value: float, *thresholds: float, digits: int = 4) -> float:
-    """Few digits, but enough to stay on the same side of each threshold."""
-    while any((round(value, digits) < t, round(value, digits) > t) != (value < t, value > t) for t in thresholds):
-        digits += 1
-    return round(value, digits) + 0.0  # no negative zero

@@ -3,20 +3,24 @@
 import shutil
 from pathlib import Path
 
-from synthtrial.core.files import write_json
+from synthtrial.outputs.checks import ChecksOutput
+from synthtrial.outputs.generate import GENERATED
+from synthtrial.outputs.train import SYNTHETIC
+from synthtrial.outputs.verify import VERIFIED
 from synthtrial.study.inputs import link_inputs
 from synthtrial.study.installed import note_newer_release
 from synthtrial.study.params import Params
 
 
-def prepare(params: Params, per_generator: list[Path], out: Path) -> None:
-    """Link the inputs, and write `params.json`, with every default filled in, and the constant file `passed`."""
+def prepare(params: Params) -> None:
+    """Link the inputs, and save the parameters with every default filled in."""
     note_newer_release()
     link_inputs(params, Path())
     # DVC leaves the outputs of a generator that was taken off the list, and keeps a copy in its cache.
-    for folder in per_generator:
+    for folder in (GENERATED, VERIFIED, SYNTHETIC):
         for output in folder.glob("*/"):
             if output.name not in params.gen.generators:
                 shutil.rmtree(output)
-    write_json(out / "params.json", params.model_dump(mode="json"))
-    (out / "passed").write_text("The parameters are valid.\n")
+    out = ChecksOutput()
+    out.params.save(params.model_dump(mode="json"))
+    out.params_passed.save("The parameters are valid.")

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from synthtrial.outputs.methods import Comparison
 from synthtrial.stats import pool, tables
-from synthtrial.stats.comparisons import Comparison, judge
+from synthtrial.stats.comparisons import findings_of
 from synthtrial.stats.trial import Trial
 from synthtrial.sweep.together import at
 
@@ -36,4 +37,4 @@ def score_choice(trial: Trial, chosen: pd.DataFrame, comparisons: list[Compariso
         str(method): pool.picked([trial.answers[at(point, str(method))] for point in own["point"]], trial.layout.run)
         for method, own in chosen.groupby("method")
     }
-    return tables.comparisons(judge(replace(trial, answers=answers).in_units(), comparisons))
+    return tables.comparisons(findings_of(replace(trial, answers=answers).in_units(), comparisons))

@@ -7,24 +7,24 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.core.files import write_csv
-from synthtrial.report import words
-from synthtrial.stats.comparisons import Comparison, methods_in
+from synthtrial.outputs.methods import OF_GENERATORS, Comparison, Methods
+from synthtrial.outputs.select import SelectOutput
+from synthtrial.stats.comparisons import methods_in
 from synthtrial.stats.trial import Trial
 from synthtrial.sweep import choosing, planning
 from synthtrial.sweep.curves import MAIN_KINDS, SHOWN
-from synthtrial.sweep.results import Result, joined
+from synthtrial.sweep.results import Result, joined, methods_of
 from synthtrial.sweep.together import together
+from synthtrial.wording import words
 
 SIZES = {"split.train_cap", "split.train_share"}
 
 
 def conclude(results: list[Result], out: Path) -> Iterator[str]:
-    asked = [result.json("select/comparisons") for result in results]
-    everywhere = set.intersection(*({(each["method"], each["control"]) for each in own} for own in asked))
+    asked = [result.record(SelectOutput().comparisons) for result in results]
+    pairs = [{(each.method, each.control): each for each in own if each.kind in MAIN_KINDS} for own in asked]
     comparisons = [
-        Comparison(each["method"], each["control"], each["kind"])
-        for each in asked[0]
-        if each["kind"] in MAIN_KINDS and (each["method"], each["control"]) in everywhere
+        _most_synthetic([own[pair] for own in pairs]) for pair in pairs[0] if all(pair in own for own in pairs)
     ]
     if len(results) < 2 or not comparisons:
         return
@@ -32,18 +32,23 @@ def conclude(results: list[Result], out: Path) -> Iterator[str]:
         yield "The points test different images, so no best point is chosen."
         return
     yield from _choice(results, trial, comparisons, out)
-    arms = [each for each in comparisons if each.kind in ("augmented", "unaugmented")]
-    sizes = np.array([own[0]["images"]["real"] for own in asked])
+    arms = [each for each in comparisons if each.kind in OF_GENERATORS]
+    sizes = np.array([(own[0].images or {})["real"] for own in asked])
     if results[0].point.keys() <= SIZES and arms and len(set(sizes)) > 1:
         control = arms[0].control
         names = [each.method for each in arms if each.control == control]
         table = planning.plan(planning.Curve(trial.in_units(), sizes), control, names)
         write_csv(out / "planning.csv", table)
-        yield from _plan(table, sizes.max())
+        yield from _plan(table, sizes.max(), methods_of(results))
+
+
+def _most_synthetic(at_points: list[Comparison]) -> Comparison:
+    """So that a comparison counts as not tested only if no point has a synthetic image."""
+    return max(at_points, key=lambda each: (each.images or {}).get("synthetic", 0))
 
 
 def _choice(results: list[Result], trial: Trial, comparisons: list[Comparison], out: Path) -> Iterator[str]:
-    held_out = [result.table("select/held_out") for result in results]
+    held_out = [result.table(SelectOutput().held_out) for result in results]
     if (chosen := choosing.best_points(held_out, methods_in(comparisons), trial.run_names)) is None:
         yield "No validation image is held out at every point, so no best point is chosen. See split.reserve."
         return
@@ -52,17 +57,18 @@ def _choice(results: list[Result], trial: Trial, comparisons: list[Comparison], 
     table = choosing.score_choice(trial, chosen, comparisons)
     write_csv(out / "chosen-comparisons.csv", table[["score", "control_score", *SHOWN]])
     yield "With the point that each run chose on its validation images:"
+    methods = methods_of(results)
     for row in table.fillna({"verdict": "exploratory"}).to_dict("records"):
         change = words.difference(row["delta"], row["ci_low"], row["ci_high"])
-        yield f"  {words.method(row['method'])}: {change} points, {row['verdict']}"
+        yield f"  {words.method(methods[row['method']])}: {change} points, {row['verdict']}"
 
 
-def _plan(table: pd.DataFrame, largest: int) -> Iterator[str]:
+def _plan(table: pd.DataFrame, largest: int, methods: Methods) -> Iterator[str]:
     for question, method, images, value, low, high in table.itertuples(index=False):
         if question == "gain":
             yield f"From {largest:,} real images to {images:,.0f}, expect {words.difference(value, low, high)} points."
         elif question == "worth":
             worth = f"{value:+,.0f} ({low:+,.0f} to {high:+,.0f})"
-            yield f"With {images:,.0f} real images, {words.method(method)} is worth {worth} more."
+            yield f"With {images:,.0f} real images, {words.method(methods[method])} is worth {worth} more."
     if "worth" not in set(table["question"]):
         yield "The curve's slope is too uncertain to value the synthetic images in real ones. Add runs or points."

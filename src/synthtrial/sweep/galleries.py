@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from synthtrial.outputs.generate import GenerateOutput
 from synthtrial.report.charts import canvas
 from synthtrial.sweep.grid import label
 from synthtrial.sweep.results import Result
@@ -17,10 +18,11 @@ def write_galleries(results: list[Result], out: Path) -> None:
     rows = {}
     for result in results:
         for name in result.params["gen"]["generators"]:
-            drawn = result.table(f"generate/{name}/candidates").query("run == 0")
+            made = GenerateOutput(name)
+            drawn = result.table(made.candidates).query("run == 0")
             chosen = drawn.groupby("label").head(max(1, ACROSS // drawn["label"].nunique()))
             title = ", ".join([name, *(f"{key}={label(value)}" for key, value in result.point.items())])
-            rows[name, title] = np.hstack(list(result.array(f"generate/{name}/images")[chosen["image"]]))
+            rows[name, title] = np.hstack(list(result.array(made.images)[chosen["image"]]))
     if len({(name, row.tobytes()) for (name, _), row in rows.items()}) == len({name for name, _ in rows}):
         return
     (out / ".gitignore").write_text(f"# A synthetic image can copy a patient's.\n{NAME}\n")

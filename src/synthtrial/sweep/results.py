@@ -1,14 +1,18 @@
 """What the points of a sweep left in DVC's cache."""
 
 import functools
-import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from dvc.api import DVCFileSystem
 
+from synthtrial.outputs.checks import ChecksOutput
+from synthtrial.outputs.files import Record, T, Table
+from synthtrial.outputs.methods import Methods
+from synthtrial.outputs.select import SelectOutput
 from synthtrial.sweep.grid import Point, label
 
 
@@ -23,20 +27,25 @@ class Result:
 
     @functools.cached_property
     def params(self) -> dict[str, Any]:
-        return self.json("check_params/params")
+        return self.record(ChecksOutput().params)
 
-    def json(self, name: str) -> Any:
-        return json.loads(self._files.read_bytes(f"data/{name}.json"))
+    def record(self, file: Record[T]) -> T:
+        with self._files.open(file.path.as_posix()) as stream:
+            return file.load(stream)
 
-    def array(self, name: str) -> np.ndarray:
-        with self._files.open(f"data/{name}.npy") as file:
-            return np.load(file)
+    def array(self, path: Path) -> np.ndarray:
+        with self._files.open(path.as_posix()) as stream:
+            return np.load(stream)
 
-    def table(self, name: str) -> pd.DataFrame:
-        """A stage's table. Of one with scores or predictions, only the test set's rows."""
-        with self._files.open(f"data/{name}.parquet") as file:
-            table = pd.read_parquet(file)
+    def table(self, file: Table) -> pd.DataFrame:
+        """Of a table with scores or predictions, only the test set's rows."""
+        with self._files.open(file.path.as_posix()) as stream:
+            table = file.load(stream)
         return table.query("role == 'test'").drop(columns="role") if "role" in table else table
+
+
+def methods_of(results: list[Result]) -> Methods:
+    return {name: one for result in results for name, one in result.record(SelectOutput().methods).items()}
 
 
 def joined(results: list[Result], tables: list[pd.DataFrame]) -> pd.DataFrame:

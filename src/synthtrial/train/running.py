@@ -7,21 +7,23 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.compute.rows import Rows
-from synthtrial.core.arms import Arm, weights_path, write_arms
 from synthtrial.core.design import Design
 from synthtrial.core.seeds import seed_for
+from synthtrial.nets.params import Augmentation
 from synthtrial.nets.training import Fitted, Training, fit_all, predict_all
+from synthtrial.outputs.train import Arm, TrainOutput
 from synthtrial.train.arms import Plan
 from synthtrial.train.threshold import tuned_arm
 
 
 def train_arms(
-    design: Design, images: Path, plans: list[Plan], seed: int, out: Path, *, seed_images: int = 0, tune: bool = False
+    design: Design, images: Path, plans: list[Plan], seed: int, out: TrainOutput, *, tune: bool = False
 ) -> None:
-    """Write the files that `core.arms.Arm` describes. With `tune`, add the first arm again with a tuned threshold."""
-    described = {plan.name: _describe(plan, seed_images) for plan in plans}
+    """With `tune`, the first arm is added again with a tuned threshold."""
     cells = [(plan, model, run) for plan in plans for model in plan.models for run in design.runs]
     chosen = _best_trials(design, cells, seed)
+    used = {(plan.method, run): fitted.augmentation for (plan, _, run), (fitted, _) in zip(cells, chosen, strict=True)}
+    described = {plan.method: _describe(plan, [used[plan.method, run] for run in design.runs]) for plan in plans}
     asked = [
         (cell, classifier, part)
         for cell, (classifier, _) in zip(cells, chosen, strict=True)
@@ -29,25 +31,27 @@ def train_arms(
     ]
     answers = predict_all("Predictions", [(classifier, Rows.of(images, part)) for _, classifier, part in asked])
     tables = [
-        part[["run", "image", "role"]].assign(arm=plan.name, model=model).join(pd.DataFrame(answer).rename(columns=str))
+        part[["run", "image", "role"]]
+        .assign(arm=plan.method.name, model=model)
+        .join(pd.DataFrame(answer).rename(columns=str))
         for ((plan, model, _), _, part), answer in zip(asked, answers, strict=True)
     ]
     arms, curves = list(described.values()), []
     for (plan, model, run), (classifier, curve) in zip(cells, chosen, strict=True):
-        if described[plan.name].stored_as(design, run) == run:
-            target = Fitted(weights_path(out, plan.name, model, run), None)
+        if described[plan.method].stored_as(design, run) == run:
+            target = Fitted(out.weights(described[plan.method], model, run), None)
             target.weights.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(classifier.weights, target.weights)
             for number in range(1, 1 + plan.recipe.snapshots * plan.in_pool):
                 shutil.copyfile(classifier.snapshot(number).weights, target.snapshot(number).weights)
-        curves.append(curve.assign(arm=plan.name, model=model, run=run))
+        curves.append(curve.assign(arm=plan.method.name, model=model, run=run))
     if tune:
         arm, table = tuned_arm(design, arms[0], pd.concat(tables))
         arms, tables = [*arms, arm], [*tables, table]
-    write_arms(out, arms)
+    out.arms.save(arms)
     if arms:
-        pd.concat(tables).to_parquet(out / "probabilities.parquet", index=False)
-        pd.concat(curves).to_parquet(out / "curves.parquet", index=False)
+        out.probabilities.save(pd.concat(tables))
+        out.curves.save(pd.concat(curves))
 
 
 def _best_trials(design: Design, cells: list[tuple[Plan, str, int]], seed: int) -> list[tuple[Fitted, pd.DataFrame]]:
@@ -55,14 +59,14 @@ def _best_trials(design: Design, cells: list[tuple[Plan, str, int]], seed: int) 
     # The seed leaves the arm out, so an arm and its control share initial weights, batches and augmentation.
     trainings = [
         Training(
-            f"{plan.name}, {model}, run {run}",
+            f"{plan.method.name}, {model}, run {run}",
             plan.models[model],
             plan.recipe,
-            lessons[run],
+            data[run],
             seed_for(seed, "train", design.origin(run), model, *([trial] if trial else [])),
         )
         for plan, model, run in cells
-        for trial, lessons in enumerate(plan.trials)
+        for trial, data in enumerate(plan.trials)
     ]
     fitted = iter(fit_all("Classifiers", trainings))
     chosen = []
@@ -74,10 +78,10 @@ def _best_trials(design: Design, cells: list[tuple[Plan, str, int]], seed: int) 
     return chosen
 
 
-def _describe(plan: Plan, seed_images: int) -> Arm:
-    lessons = [lesson for trial in plan.trials for lesson in trial]
-    real = np.mean([len(lesson.real.labels) for lesson in lessons])
-    synthetic = np.mean([len(lesson.synthetic.labels) if lesson.synthetic else 0 for lesson in lessons])
+def _describe(plan: Plan, used: list[Augmentation | None]) -> Arm:
+    every = [data for trial in plan.trials for data in trial]
+    real = np.mean([len(data.real.labels) for data in every])
+    synthetic = np.mean([len(data.synthetic.labels) if data.synthetic else 0 for data in every])
     models = {name: model.model_dump() for name, model in plan.models.items()}
-    counts = {"real": round(real), "seed": seed_images, "synthetic": int(np.ceil(synthetic))}
-    return Arm(plan.name, models, counts, lessons[0].augmented, plan.control, plan.kind, plan.in_pool)
+    counts = {"real": round(real), "seed": plan.seed_images, "synthetic": int(np.ceil(synthetic))}
+    return Arm(plan.method, models, counts, [one.model_dump() for one in used if one], plan.in_pool)

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from synthtrial.core.arms import Arm
 from synthtrial.core.design import Design
+from synthtrial.outputs.train import Arm
 
 STEPS = np.linspace(0, 4, 41)
 FACTORS = np.exp(np.column_stack([STEPS, -STEPS]).ravel())
@@ -15,16 +15,15 @@ FACTORS = np.exp(np.column_stack([STEPS, -STEPS]).ravel())
 
 def tuned_arm(design: Design, control: Arm, probabilities: pd.DataFrame) -> tuple[Arm, pd.DataFrame]:
     columns = [str(label) for label in range(len(design.classes))]
-    own = probabilities[probabilities["arm"] == control.name]
+    own = probabilities[probabilities["arm"] == control.method.name]
     votes = own.groupby(["run", "image", "role"], as_index=False)[columns].mean()
     for run in design.runs:
         val = design.part(run, "val").merge(votes)
         rows = votes["run"] == run
         weighted = votes.loc[rows, columns] * class_weights(val[columns].to_numpy(), val["label"].to_numpy())
         votes.loc[rows, columns] = weighted.div(weighted.sum(axis=1), axis=0).astype(np.float32)
-    name = f"{control.name}+tuned_threshold"
-    arm = replace(control, name=name, control=control.name, kind="extra", in_pool=False, tuned=True)
-    return arm, votes.assign(arm=name, model="vote")
+    arm = replace(control, method=replace(control.method, variant="tuned_threshold"), in_pool=False)
+    return arm, votes.assign(arm=arm.method.name, model="vote")
 
 
 def class_weights(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:

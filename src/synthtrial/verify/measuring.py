@@ -5,16 +5,14 @@ from pathlib import Path
 import pandas as pd
 
 from synthtrial.compute.rows import Rows
-from synthtrial.core.files import read_json, write_json
+from synthtrial.core.files import read_json
 from synthtrial.nets.params import Encoder
+from synthtrial.outputs.verify import VerifyOutput
 from synthtrial.quality.assess import Labelled, assess_all
 
 
-def measure(images: Path, real: pd.DataFrame, drawn: Path, verified: pd.DataFrame, encoder: Encoder, out: Path) -> None:
-    """Write the files that `quality.assess` describes, for all runs, each table with a column `run`.
-
-    `summary.json` is a list by run. In `nearest.parquet`, synthetic and real are rows of the two image arrays.
-    """
+def measure(images: Path, verified: pd.DataFrame, encoder: Encoder, out: VerifyOutput) -> None:
+    real, drawn = out.generated.real.load(), out.generated.images
     sets, parts = {}, []
     for run, own in real.groupby("run"):
         accepted, seen = verified[(verified["run"] == run) & verified["accepted"]], own[own["seen"]]
@@ -33,8 +31,8 @@ def measure(images: Path, real: pd.DataFrame, drawn: Path, verified: pd.DataFram
         for name, table in found.items():
             tables[name].append(table)
     for name, by_run in tables.items():
-        pd.concat(by_run).to_parquet(out / f"{name}.parquet", index=False)
-    write_json(out / "summary.json", [read_json(folder / "summary.json") for folder in folders])
+        getattr(out, name).save(pd.concat(by_run))
+    out.summary.save([read_json(folder / "summary.json") for folder in folders])
 
 
 def _real(images: Path, table: pd.DataFrame) -> Labelled:

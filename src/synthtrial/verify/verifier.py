@@ -20,20 +20,16 @@ from synthtrial.verify.params import VerifyParams
 def verify(
     design: Design, images: Path, candidates: pd.DataFrame, drawn: Path, params: VerifyParams, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The candidates with the new columns confidence, recognised, passed, accepted and unverified, and a table.
-
-    `unverified` marks the images that would be used with no verifier. The second table has a row for each run and
-    subclass: wanted, examined, accepted, threshold, and the verifier's real_accuracy and synthetic_accuracy.
-    """
-    judged = candidates.assign(confidence=np.nan, recognised=np.nan, threshold=0.0, real_accuracy=np.nan)
+    """The tables `verified` and `acceptance`."""
+    scored = candidates.assign(confidence=np.nan, recognised=np.nan, threshold=0.0, real_accuracy=np.nan)
     if params.threshold:
-        judged.update(_judge(design, images, candidates, drawn, params, seed))
-    passed = ~(judged["confidence"] < judged["threshold"])
-    passed_before = passed.groupby([judged["run"], judged["subclass"]]).cumsum() - passed.astype(int)
-    judged["examined"] = passed_before < judged["wanted"]
-    judged["accepted"] = judged["examined"] & passed
-    judged["unverified"] = judged["draw"] < judged["wanted"]
-    acceptance = judged.groupby(["run", "subclass"], as_index=False).agg(
+        scored.update(_confidences(design, images, candidates, drawn, params, seed))
+    passed = ~(scored["confidence"] < scored["threshold"])
+    passed_before = passed.groupby([scored["run"], scored["subclass"]]).cumsum() - passed.astype(int)
+    scored["examined"] = passed_before < scored["wanted"]
+    scored["accepted"] = scored["examined"] & passed
+    scored["unverified"] = scored["draw"] < scored["wanted"]
+    acceptance = scored.groupby(["run", "subclass"], as_index=False).agg(
         wanted=("wanted", "first"),
         examined=("examined", "sum"),
         accepted=("accepted", "sum"),
@@ -41,38 +37,37 @@ def verify(
         real_accuracy=("real_accuracy", "first"),
         synthetic_accuracy=("recognised", "mean"),
     )
-    added = ["confidence", "recognised", "passed", "accepted", "unverified"]
-    return judged.assign(passed=passed)[[*candidates.columns, *added]], acceptance
+    return scored.assign(passed=passed), acceptance
 
 
-def _judge(
+def _confidences(
     design: Design, images: Path, candidates: pd.DataFrame, drawn: Path, params: VerifyParams, seed: int
 ) -> pd.DataFrame:
-    trainings, judged, references = [], [], []
+    trainings, scored, references = [], [], []
     for run in design.runs:
         own = candidates[candidates["run"] == run]
         known = np.arange(len(design.parents)) if params.knows == "all" else np.unique(own["subclass"])
         train, val, own = (_among(known, part) for part in (design.part(run, "train"), design.part(run, "val"), own))
         if len(known) < 2 or val.empty:
             raise UserError(f"Run {run} generates too few subclasses to tell apart. Set verify.knows to all.")
-        lesson = TrainingData(
+        data = TrainingData(
             Examples.of(images, train, "output"), Examples.of(images, val, "output"), [*range(len(known))], True
         )
         trainings.append(
-            Training(f"verifier, run {run}", params.model, params.recipe, lesson, seed_for(seed, "verify", run))
+            Training(f"verifier, run {run}", params.model, params.recipe, data, seed_for(seed, "verify", run))
         )
-        judged.append(own)
+        scored.append(own)
         # Confidence on training images is inflated, so they stand in only where validation has no image.
         references.append(pd.concat([val, train[~train["output"].isin(val["output"])]]))
     verifiers = fit_all("Verifiers", trainings)
     on_real = predict_all("Thresholds", [(v, Rows.of(images, t)) for v, t in zip(verifiers, references, strict=True)])
-    on_drawn = predict_all("Verifying", [(v, Rows.of(drawn, t)) for v, t in zip(verifiers, judged, strict=True)])
+    on_drawn = predict_all("Verifying", [(v, Rows.of(drawn, t)) for v, t in zip(verifiers, scored, strict=True)])
     results = []
-    for reference, real, own, synthetic in zip(references, on_real, judged, on_drawn, strict=True):
-        usual = _confidence(reference, real).groupby("output").mean()
+    for reference, real, own, synthetic in zip(references, on_real, scored, on_drawn, strict=True):
+        usual = _in_own_class(reference, real).groupby("output").mean()
         threshold = params.threshold * own["output"].map(usual["confidence"])
         accuracy = own["output"].map(usual["recognised"])
-        results.append(_confidence(own, synthetic).assign(threshold=threshold, real_accuracy=accuracy))
+        results.append(_in_own_class(own, synthetic).assign(threshold=threshold, real_accuracy=accuracy))
     return pd.concat(results).drop(columns="output")
 
 
@@ -82,7 +77,7 @@ def _among(known: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
     return kept.assign(output=np.searchsorted(known, kept["subclass"]))
 
 
-def _confidence(table: pd.DataFrame, probabilities: np.ndarray) -> pd.DataFrame:
+def _in_own_class(table: pd.DataFrame, probabilities: np.ndarray) -> pd.DataFrame:
     output = table["output"].to_numpy()
     columns = {"output": output, "confidence": probabilities[np.arange(len(table)), output].astype(float)}
     return pd.DataFrame(columns | {"recognised": (probabilities.argmax(1) == output).astype(float)}, table.index)

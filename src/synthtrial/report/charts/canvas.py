@@ -16,6 +16,7 @@ from matplotlib.ticker import MaxNLocator
 INK, GREY, RULE, WASH = "#1c2530", "#5d6875", "#d5dae0", "#eef1f4"
 REAL, SYNTHETIC = "#0072b2", "#d55e00"
 VERDICTS = {"helps": "#17734a", "harms": "#b3261e", "no_difference": "#2a5d8f", "inconclusive": "#8a5a00"}
+VERDICTS |= {"no_gain": VERDICTS["no_difference"], "not_tested": GREY}
 _COLOURS = [REAL, SYNTHETIC, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK, "#882255", "#999933"]
 """Okabe and Ito's and Tol's, which stay apart for colour-blind readers."""
 _FALLBACKS = ("DejaVu Sans", "Noto Sans CJK SC", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei")

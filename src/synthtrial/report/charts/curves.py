@@ -7,14 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from synthtrial.report import words
 from synthtrial.report.charts import canvas
 
 _DASHES: Final = ("-", "--", ":", "-.")
 
 
-def roc(table: pd.DataFrame, methods: list[str]) -> Figure:
-    """A panel a class, a line a method."""
+def roc(table: pd.DataFrame, methods: dict[str, str]) -> Figure:
+    """A panel a class, a line a method. `methods` has their titles."""
     count = table["label"].nunique()
     side, across = (2.7, 1) if count == 1 else (1.55, 4 if count in (4, 7, 8) or count > 9 else 3)
     figure, panels = canvas.panels(count, side, side, across=across, gap=(0.3, 0.6))
@@ -27,11 +26,11 @@ def roc(table: pd.DataFrame, methods: list[str]) -> Figure:
         axes.set_ylabel("" if index % across else "Sensitivity")
         axes.set_xlabel("1 − specificity" if index + across >= count else "")
         axes.tick_params(labelleft=not index % across)
-    _legend(figure, [words.method(name) for name in methods])
+    _legend(figure, [*methods.values()])
     return figure
 
 
-def calibration(table: pd.DataFrame, methods: list[str], positive: str | None) -> Figure:
+def calibration(table: pd.DataFrame, methods: dict[str, str], positive: str | None) -> Figure:
     """A dot's area follows its number of cases. `positive` is the class whose probability is shown, if there is one."""
     figure, (axes,) = canvas.panels(1, 2.7, 2.7)
     _unit_square(axes)
@@ -42,7 +41,7 @@ def calibration(table: pd.DataFrame, methods: list[str], positive: str | None) -
         axes.scatter(own["predicted"], own["observed"], sizes, color=colour, linewidths=0, clip_on=False)
     axes.set_title(canvas.wrap(positive or "The predicted class", 38))
     axes.set(xlabel="Predicted probability", ylabel="Observed frequency")
-    _legend(figure, [words.method(name) for name in methods])
+    _legend(figure, [*methods.values()])
     return figure
 
 

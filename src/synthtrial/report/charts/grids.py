@@ -5,12 +5,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from synthtrial.report import words
 from synthtrial.report.blocks import Group
 from synthtrial.report.charts import canvas
 
 
-def confusion(table: pd.DataFrame, methods: list[str], classes: list[str]) -> Figure:
+def confusion(table: pd.DataFrame, methods: dict[str, str], classes: list[str]) -> Figure:
     """A panel a method. Each row shows where the cases of one true class went, in per cent."""
     side, many = max(1.5, 0.25 * len(classes)), len(classes) > 2
     figure, panels = canvas.panels(len(methods), side, side, gap=(0.25, 0))
@@ -29,7 +28,7 @@ def confusion(table: pd.DataFrame, methods: list[str], classes: list[str]) -> Fi
         )
         axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
         axes.set(ylim=(len(shares), 0), xlabel="Predicted", ylabel="" if index else "True class")
-        axes.set_title(canvas.wrap(words.method(method), int(15 * side), 3))
+        axes.set_title(canvas.wrap(methods[method], int(15 * side), 3))
         axes.tick_params(length=0, labelcolor=canvas.INK)
         axes.spines[:].set_visible(False)
     return figure

@@ -1,4 +1,4 @@
-"""Figures with a row for each comparison, method or class."""
+"""Figures with a row for each comparison, method or class. Their tables have methods in plain words."""
 
 import numpy as np
 import pandas as pd
@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from synthtrial.report import words
 from synthtrial.report.charts import canvas
+from synthtrial.wording import words
 
 
 def forest(comparisons: pd.DataFrame, metric: str, margin: float) -> Figure:
@@ -20,10 +20,10 @@ def forest(comparisons: pd.DataFrame, metric: str, margin: float) -> Figure:
     edge = axes.get_yaxis_transform()
     for y, row in enumerate(comparisons.to_dict("records")):
         colour = canvas.VERDICTS.get(row["verdict"], canvas.GREY)
-        axes.text(0, y - 0.57, canvas.wrap(words.method(row["method"]), 54, 1), transform=edge, weight="bold")
-        against = canvas.wrap(f"against {words.method(row['control'])}", 56, 1)
+        axes.text(0, y - 0.57, canvas.wrap(row["method"], 54, 1), transform=edge, weight="bold")
+        against = canvas.wrap(f"against {row['control']}", 56, 1)
         axes.text(0, y - 0.33, against, transform=edge, color=canvas.GREY)
-        verdict = words.VERDICTS.get(row["verdict"], "")
+        verdict = words.verdict(row["verdict"]) if pd.notna(row["verdict"]) else ""
         axes.text(1, y - 0.57, verdict, transform=edge, ha="right", weight="bold", color=colour)
         figures = words.difference(row["delta"], row["ci_low"], row["ci_high"])
         axes.text(1, y - 0.33, figures, transform=edge, ha="right")
@@ -45,7 +45,7 @@ def forest(comparisons: pd.DataFrame, metric: str, margin: float) -> Figure:
 
 def scores(overall: pd.DataFrame, runs: pd.DataFrame, metric: str) -> Figure:
     """Each method's score and interval, over its score in each run."""
-    figure, axes = _rows([words.method(name) for name in overall["method"]], 0.34)
+    figure, axes = _rows(list(overall["method"]), 0.34)
     for y, row in enumerate(overall.to_dict("records")):
         axes.plot([row["ci_low"], row["ci_high"]], [y, y], color=canvas.REAL)
         axes.plot(row["value"], y, "s", color=canvas.REAL, markeredgecolor="white")

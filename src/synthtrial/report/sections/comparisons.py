@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from synthtrial.report import opening, words
+from synthtrial.report import opening
 from synthtrial.report.blocks import Block, Chart, Notes, Table, Text
 from synthtrial.report.charts import intervals
 from synthtrial.report.study import Results, Study
+from synthtrial.wording import words
 
 _TESTS = {
     "p_raw": "This study's",
@@ -32,24 +33,25 @@ _GLOSSARY = [
 
 def forest(results: Results) -> Chart | None:
     """The comparisons with a verdict or, if there are none, the exploratory ones."""
-    rows, verdict = results.family if len(results.family) else _exploratory(results), results.verdict
+    rows, summary = results.family if len(results.family) else _exploratory(results), results.summary
     if rows.empty:
         return None
     caption = (
         "A square is the difference, and its line the range that the data allow. "
-        f"The grey band, ±{100 * verdict['margin']:g} points, is too small to matter."
+        f"The grey band, ±{100 * summary.margin:g} points, is too small to matter."
     )
-    figure = intervals.forest(rows, verdict["metric"], verdict["margin"])
+    figure = intervals.forest(results.titled(rows), summary.metric, summary.margin)
     return Chart("forest", "Each method against its control", caption, figure)
 
 
 def blocks(study: Study) -> Iterator[Block]:
-    results, verdict = study.test, study.test.verdict
+    results, summary = study.test, study.test.summary
     yield Text(
         "Each method is set against a control that differs from it in one thing, and both are scored on the same real "
         "test images. A method helps or harms when its whole interval lies on one side of zero. It makes no difference "
-        f"when the interval lies within ±{100 * verdict['margin']:g} points. Anything else is inconclusive, which is "
-        f"not evidence that there is no effect. {opening.looks(study)}"
+        f"when the interval lies within ±{100 * summary.margin:g} points, and brings no gain when it lies below "
+        "the upper bound. Anything else is inconclusive, which is not evidence that there is no effect. "
+        f"{opening.looks(study)}"
     )
     yield Notes("Words used in this report", _GLOSSARY, folded=True)
     yield from verdicts(study, results)
@@ -58,7 +60,7 @@ def blocks(study: Study) -> Iterator[Block]:
     of_selectors = others["kind"].isin(["selector", "selection"])
     for name, rows in (("arms", others[~of_selectors]), ("selectors", others[of_selectors])):
         if len(rows):
-            figure = intervals.forest(rows, verdict["metric"], verdict["margin"])
+            figure = intervals.forest(results.titled(rows), summary.metric, summary.margin)
             yield Chart(f"forest-{name}", f"Exploratory comparisons of {name}", caption, figure)
     if len(everything := results.tables["comparisons"]):
         caption = (
@@ -67,23 +69,25 @@ def blocks(study: Study) -> Iterator[Block]:
             "normal. None of them decides a verdict."
         )
         tests = {title: everything[key].map(words.p_value) for key, title in _TESTS.items()}
-        shown = pd.DataFrame(_pairs(everything) | {"Difference, points": _differences(everything)} | tests)
+        shown = pd.DataFrame(
+            _pairs(results, everything) | {"Difference, points": words.differences(everything)} | tests
+        )
         values = everything.drop(columns="sentence")
         yield Table("comparisons", "Every comparison, with the classical tests", caption, shown, values, 2, True)
 
 
 def verdicts(study: Study, results: Results) -> Iterator[Block]:
-    family, metric = results.family, results.verdict["metric"]
+    family, metric = results.family, results.summary.metric
     if family.empty:
         return
     counts = family[["real_images", "seed_images", "synthetic_images"]].map(words.whole)
     shown = pd.DataFrame(
         {
-            **_pairs(family),
-            "Verdict": family["verdict"].map(words.VERDICTS),
+            **_pairs(results, family),
+            "Verdict": family["verdict"].map(words.verdict),
             "Score": [words.score(value, metric) for value in family["score"]],
             "Control's": [words.score(value, metric) for value in family["control_score"]],
-            "Difference, points": _differences(family),
+            "Difference, points": words.differences(family),
             "p": family["p"].map(words.p_value),
             "Real / seed / synthetic": counts.agg(" / ".join, axis=1),
         }
@@ -94,20 +98,17 @@ def verdicts(study: Study, results: Results) -> Iterator[Block]:
         "saw, and synthetic ones."
     )
     yield Table("verdicts", "Verdicts", caption, shown, family.drop(columns="sentence"), 3)
-    findings = [each for each in results.verdict["comparisons"] if each["verdict"]]
-    said = [f"{words.capital(words.method(each['method']))}. {opening.sentence(study, each)}" for each in findings]
+    parts = [(each, *opening.statement(study, results, each)) for each in results.summary.comparisons if each.verdict]
+    said = [f"{words.capital(results.title(each.method))}. {answer}: {detail}" for each, answer, detail in parts]
     yield Notes("Each verdict in words", said, folded=True)
 
 
 def _exploratory(results: Results) -> pd.DataFrame:
     """Without the single selectors and the ways to combine members, which have tables of their own."""
     rows = results.tables["comparisons"]
-    return rows[rows["verdict"].isna() & (rows["method"].str.count(":") < 2) & (rows["kind"] != "combination")]
+    single = rows["method"].isin([name for name, method in results.methods.items() if method.labelling])
+    return rows[rows["verdict"].isna() & ~single & (rows["kind"] != "combination")]
 
 
-def _pairs(rows: pd.DataFrame) -> dict[str, pd.Series]:
-    return {"Method": rows["method"].map(words.method), "Control": rows["control"].map(words.method)}
-
-
-def _differences(rows: pd.DataFrame) -> list[str]:
-    return [words.difference(*row) for row in rows[["delta", "ci_low", "ci_high"]].to_numpy()]
+def _pairs(results: Results, rows: pd.DataFrame) -> dict[str, pd.Series]:
+    return {"Method": rows["method"].map(results.title), "Control": rows["control"].map(results.title)}

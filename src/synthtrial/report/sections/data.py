@@ -7,10 +7,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
-from synthtrial.report import words
+from synthtrial.outputs.crop import EDGES
 from synthtrial.report.blocks import Block, Chart, Group, Heading, Notes, Pictures, Table, Text
 from synthtrial.report.charts.flow import flow
 from synthtrial.report.study import Study
+from synthtrial.wording import words
 
 _ROLES = {"train": "Training", "val": "Validation", "reserve": "Reserve", "test": "Test", "external": "External"}
 _LEFT_OUT = {"excluded": "excluded", "skipped": "unreadable", "outside_subset": "outside the subset"}
@@ -19,7 +20,7 @@ _CROPS = 12
 
 
 def blocks(study: Study) -> Iterator[Block]:
-    audit, counts = study.audit, pd.DataFrame(study.split["counts"])
+    audit, counts = study.audit, pd.DataFrame(study.split.counts)
     credit = f" Source: {audit['credit']}" if audit["credit"] else ""
     found = (
         f"The audit found {words.count(len(audit['problems']), 'problem')}."
@@ -32,7 +33,7 @@ def blocks(study: Study) -> Iterator[Block]:
         f"never lies on two sides of a split. {found}{credit}"
     )
     yield Notes("Problems", audit["problems"])
-    yield Notes("Notes on the data and the split", [*audit["notes"], *study.split["notes"]])
+    yield Notes("Notes on the data and the split", [*audit["notes"], *study.split.notes])
     yield Chart(
         "flow",
         "Where the images went",
@@ -44,7 +45,7 @@ def blocks(study: Study) -> Iterator[Block]:
     yield Notes("Unreadable files", audit["skipped_files"], folded=True)
     yield Notes("Files taken out of training because of a leak", audit["leaked_files"], folded=True)
     yield Notes("Copies", [" = ".join(family) for family in audit["copies"]], folded=True)
-    if study.crop["method"] != "none":
+    if study.crop.method != "none":
         yield from _crops(study)
 
 
@@ -77,7 +78,7 @@ def _audit(study: Study) -> Table:
 
 
 def _flow(study: Study, counts: pd.DataFrame) -> Figure:
-    audit, unused = study.audit, float(np.mean(study.split["unused"]))
+    audit, unused = study.audit, float(np.mean(study.split.unused))
     reasons = [f"{audit[key]:,} {reason}" for key, reason in _LEFT_OUT.items() if audit[key]]
     leaked = f"{audit['leaked']:,} for a leak, any others by" if audit["leaked"] else "by"
     trunk = [
@@ -109,23 +110,23 @@ def _flow(study: Study, counts: pd.DataFrame) -> Figure:
     made = []
     for each in study.generators:
         examined, accepted = each.acceptance[["examined", "accepted"]].sum() / study.runs
-        verb = "taken from a folder" if each.summary["made_elsewhere"] else "drawn"
+        verb = "taken from a folder" if each.summary.made_elsewhere else "drawn"
         lines = f"{words.whole(len(each.verified) / study.runs)} {verb}, {words.whole(examined)} examined"
         made.append((f"Synthetic: {each.name}", f"{lines}\n{words.whole(accepted)} accepted"))
-    seeds = words.count(max(each.summary["seed_images"] for each in study.generators), "image")
-    return flow(trunk, boxes, ("Seed set", seeds), made, int(study.params["gen"]["seed_from"] != "train"))
+    seeds = words.count(max(each.summary.seed_images for each in study.generators), "image")
+    return flow(trunk, boxes, ("Seed set", seeds), made, int(study.params.gen.seed_from != "train"))
 
 
 def _crops(study: Study) -> Iterator[Block]:
-    crop, boxes, empty = study.crop, study.boxes, study.crop.get("empty", [])
+    crop, boxes, empty = study.crop, study.boxes, study.crop.empty
     yield Heading("Crops")
     order, caption = np.linspace(0, len(boxes) - 1, _CROPS).astype(int).tolist(), "An even sample of the images."
-    if crop["method"] == "segment":
+    if crop.method == "segment":
         agreement = "No other image has a mask, so its accuracy is unknown."
-        if crop["scored"]:
+        if crop.scored:
             agreement = (
-                f"On {words.count(crop['scored'], 'image')} that it did not learn from, its overlap with the masks "
-                f"(Dice) is {crop['dice']:.3f}, and {crop['holds_region']:.1%} of the crops hold the whole region."
+                f"On {words.count(crop.scored, 'image')} that it did not learn from, its overlap with the masks "
+                f"(Dice) is {crop.dice:.3f}, and {crop.holds_region:.1%} of the crops hold the whole region."
             )
         yield Text(f"A segmenter found the region in {len(boxes) - len(empty):,} of {len(boxes):,} images. {agreement}")
         yield Notes("Images with an empty mask, kept whole", study.origins[empty].tolist(), folded=True)
@@ -133,9 +134,9 @@ def _crops(study: Study) -> Iterator[Block]:
         caption = "Any empty masks and the lowest Dice come first, then an even sample."
     groups = []
     for image in list(dict.fromkeys(order))[:_CROPS]:
-        dice = boxes.loc[image].get("dice")
+        dice = boxes["dice"][image]
         note = "Empty mask" if image in empty else f"Dice {dice:.3f}" if pd.notna(dice) else ""
-        whole = _boxed(study.whole[image], boxes.loc[image, ["left", "top", "right", "bottom"]].to_numpy(float))
+        whole = _boxed(study.whole[image], boxes.loc[image, EDGES].to_numpy(float))
         groups.append(Group(note, [whole, study.crops[image]], study.origins[image], marked=image in empty))
     yield Pictures("Each image with its box, and what the classifiers see", caption, groups, 2)
 

@@ -5,24 +5,15 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from synthtrial.report import words
 from synthtrial.report.blocks import Group, Pictures
 from synthtrial.report.charts import grids
-from synthtrial.report.study import Generator, Study
+from synthtrial.report.study import Generated, Study
+from synthtrial.wording import words
 
 _ACROSS, _PAIRS, _REJECTED = 6, 12, 8
-_STRIPS = {
-    "morph": ("From one real image to another", "The two ends are real. Between them are even steps of the morph."),
-    "diffusion": ("Variations of real images", "The first and fifth are real. Each is followed by three variations."),
-    "vae": (
-        "From one real image to another",
-        "The two ends are real. Between them are even steps from one's code to the other's.",
-    ),
-    "autoencoder": ("Variants of real images", "The first and fifth are real. Each is followed by its three variants."),
-}
 
 
-def pictures(study: Study, generator: Generator) -> Iterator[Pictures]:
+def pictures(study: Study, generator: Generated) -> Iterator[Pictures]:
     caption = "The first training images and the first accepted images of run 0, in the order drawn."
     groups = [group for pair in _halves(study, generator) for group in pair]
     yield Pictures("Real and synthetic, side by side", caption, groups, _ACROSS)
@@ -40,13 +31,12 @@ def pictures(study: Study, generator: Generator) -> Iterator[Pictures]:
         ]
         yield Pictures("What the verifier rejected", "The first rejected images of run 0.", groups, 1)
     if generator.strips is not None:
-        title, caption = _STRIPS.get(generator.summary["method"], ("How the generator works", ""))
         names = map(study.design.name, sorted(own["subclass"].unique()))
         groups = [Group(name, list(strip)) for name, strip in zip(names, generator.strips, strict=True)]
-        yield Pictures(title, caption, groups, generator.strips.shape[1])
+        yield Pictures(*generator.summary.strip, groups, generator.strips.shape[1])
 
 
-def closest(study: Study, generator: Generator) -> Iterator[Pictures]:
+def closest(study: Study, generator: Generated) -> Iterator[Pictures]:
     if generator.nearest.empty:
         return
     ranked = generator.nearest.sort_values(["copy", "similarity"], ascending=False, kind="stable")
@@ -67,13 +57,13 @@ def closest(study: Study, generator: Generator) -> Iterator[Pictures]:
     yield Pictures("Are they copies?", caption, groups, 2)
 
 
-def sheet(study: Study, generator: Generator) -> Figure:
+def sheet(study: Study, generator: Generated) -> Figure:
     """The gallery as one picture."""
     names = [study.design.name(subclass) for subclass in range(len(study.design.parents))]
     return grids.gallery(names, _halves(study, generator), _ACROSS, f"Synthetic ({generator.name})")
 
 
-def _halves(study: Study, generator: Generator) -> list[tuple[Group, Group]]:
+def _halves(study: Study, generator: Generated) -> list[tuple[Group, Group]]:
     def first(rows: pd.DataFrame, subclass: int) -> pd.Series:
         return rows.loc[rows["subclass"] == subclass, "image"].head(_ACROSS)
 

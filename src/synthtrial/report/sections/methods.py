@@ -7,25 +7,17 @@ from importlib import metadata
 
 import pandas as pd
 
-from synthtrial.report import opening, words
+from synthtrial.nets.params import ModelParams
+from synthtrial.report import opening
 from synthtrial.report.blocks import Block, Table, Text
 from synthtrial.report.release import __version__
-from synthtrial.report.study import Json, Study
+from synthtrial.report.study import Study
+from synthtrial.wording import words
 
 _LIBRARIES = (
     *("torch", "torchvision", "timm", "torch-fidelity", "diffusers", "deslib", "segmentation-models-pytorch"),
     *("scikit-learn", "scipy", "numpy", "pandas", "pillow", "matplotlib", "dvc"),
 )
-_GENERATORS = {
-    "dcgan": "a DCGAN for each class",
-    "cdcgan": "one conditional DCGAN",
-    "vae": "a variational autoencoder for each class, which interpolated between the codes of two real images",
-    "autoencoder": "a two-level autoencoder, which perturbed the codes of real images",
-    "projected": "one conditional GAN, whose discriminator saw the features of frozen pretrained networks",
-    "diffusion": "one conditional diffusion model",
-    "morph": "morphs between two registered real images of a class",
-    "folder": "a set of images made elsewhere",
-}
 
 
 def blocks(study: Study) -> Iterator[Block]:
@@ -37,7 +29,7 @@ def blocks(study: Study) -> Iterator[Block]:
     yield Table(
         "versions", "Versions", "Libraries as installed when the report was written.", rows, rows, 2, folded=True
     )
-    flat = pd.json_normalize(study.params).iloc[0]
+    flat = pd.json_normalize(study.every_parameter).iloc[0]
     rows = pd.DataFrame(
         [
             (
@@ -54,7 +46,7 @@ def blocks(study: Study) -> Iterator[Block]:
 
 
 def _data(study: Study) -> Iterator[str]:
-    audit, crop, runs = study.audit, study.params["crop"], words.count(study.runs, "run")
+    audit, crop, runs = study.audit, study.params.crop, words.count(study.runs, "run")
     classes = words.listed(f"{name} ({number:,})" for name, number in audit["classes"].items())
     kind = f"{'grey' if audit['channels'] == 1 else 'colour'} images{', drawn by a program,' * audit['drawn']}"
     yield f"We used {audit['images']:,} {kind} of the classes {classes}."
@@ -62,22 +54,22 @@ def _data(study: Study) -> Iterator[str]:
     yield f"They were grouped {grouped}, with copies and near-copies joined, and no group crossed a split."
     cut = {
         "none": "",
-        "margin": f"trimmed by {crop['margin']:.1%} on each side and ",
-        "segment": f"cropped to a square {crop['scale']:g} times the size of the region found by DeepLabV3+ and ",
+        "margin": f"trimmed by {crop.margin:.1%} on each side and ",
+        "segment": f"cropped to a square {crop.scale:g} times the size of the region found by DeepLabV3+ and ",
     }
-    yield f"Images were {cut[crop['method']]}resized to {crop['size']} × {crop['size']} pixels."
+    yield f"Images were {cut[crop.method]}resized to {crop.size} × {crop.size} pixels."
     yield {
         "given": f"The data set's own test set was kept, and shared by {runs}.",
         "folds": f"The study had {runs}, each a fold of a stratified cross-validation.",
-        "held_out": f"The study had {runs}, each tested on one held-out value of {study.params['split']['hold_out']}.",
-    }[study.split["scheme"]]
-    split = study.params["split"]
+        "held_out": f"The study had {runs}, each tested on one held-out value of {study.params.split.hold_out}.",
+    }[study.split.scheme]
+    split = study.params.split
     limits = {
-        f"training used {split['train_share']:.0%} of each class": split["train_share"] < 1,
-        f"training was capped at {split['train_cap']} images a class": split["train_cap"],
-        "the training classes were cut to equal size": split["balance_train"],
-        f"the test set was capped at {split['test_cap']} images a class": split["test_cap"],
-        "the test classes were cut to equal size": split["balance_test"],
+        f"training used {split.train_share:.0%} of each class": split.train_share < 1,
+        f"training was capped at {split.train_cap} images a class": split.train_cap,
+        "the training classes were cut to equal size": split.balance_train,
+        f"the test set was capped at {split.test_cap} images a class": split.test_cap,
+        "the test classes were cut to equal size": split.balance_test,
     }
     if any(limits.values()):
         yield f"{words.capital(words.listed(limit for limit, used in limits.items() if used))}."
@@ -86,93 +78,85 @@ def _data(study: Study) -> Iterator[str]:
     yield f"An average run had {train} training, {val} validation and {test} test images."
     if "reserve" in sizes:
         yield f"A reserve of {words.count(sizes['reserve'], 'further image')} served only to choose among systems."
-    if split["shared"]:
+    if split.shared:
         yield "All runs shared one split and its classifiers of real images, and differed in their seed sets."
     if "external" in sizes:
         yield f"An external set of {words.count(sizes['external'], 'image')} was scored apart."
 
 
 def _synthesis(study: Study) -> Iterator[str]:
-    gen, verify, decompose = (study.params[key] for key in ("gen", "verify", "decompose"))
+    gen, verify, decompose = study.params.gen, study.params.verify, study.params.decompose
     if study.design.decomposed:
         yield (
-            f"Each class was divided into {decompose['subclasses']} subclasses by k-means on the principal components "
-            f"of {decompose['encoder']['backbone']} features of its training images. Generators and classifiers "
+            f"Each class was divided into {decompose.subclasses} subclasses by k-means on the principal components "
+            f"of {decompose.encoder.backbone} features of its training images. Generators and classifiers "
             "treated these as classes, and predictions were composed back."
         )
     for each in study.generators:
-        options = gen["generators"][each.name]
-        said = f"Synthetic images ({each.name}) came from {_GENERATORS.get(options['method'], options['method'])}"
-        if options.get("recipe") == "few_images":
-            said += " (added to a principal-component sketch, with a spectrally normalised, augmented discriminator)"
-        if options.get("variation"):
-            said += ", which varied real images"
-        if len(each.curves):
-            lessons = (
-                "outside images" if options.get("source") else f"{each.summary['seed_images']:,} real images a run"
-            )
-            said += f", trained for {options['steps']:,} steps at {options['size']} pixels on {lessons}"
-            if options.get("choose_by", "last") != "last":
-                judge = "a linear verifier" if options["choose_by"] == "verifier" else options["choose_by"].upper()
-                said += f", with the checkpoint chosen by {judge} ({gen['encoder']['backbone']})"
+        said = f"Synthetic images ({each.name}) came from {each.summary.description}"
         yield f"{said}; an average run kept {words.whole(each.acceptance['accepted'].sum() / study.runs)}."
-    if gen["seed_from"] != "train":
+    if gen.seed_from != "train":
         yield "The generators' seed images were taken from validation first, so their output trained only selectors."
-    if verify["threshold"]:
+    if verify.threshold:
         yield (
-            f"An image was kept if a classifier of real images, {_model(verify['model'])}, gave its class at least "
-            f"{verify['threshold']:g} times the mean probability that it gave real images of that class."
+            f"An image was kept if a classifier of real images, {_model(verify.model)}, gave its class at least "
+            f"{verify.threshold:g} times the mean probability that it gave real images of that class."
         )
 
 
 def _training(study: Study) -> Iterator[str]:
-    train, select = study.params["train"], study.params["select"]
-    recipe, change = train["recipe"], train["recipe"]["augmentation"]
-    rate = "" if recipe["lr"] == "auto" else f", learning rate {recipe['lr']:g}"
+    train, select = study.params.train, study.params.select
+    recipe = train.recipe
+    rate = "" if recipe.lr == "auto" else f", learning rate {recipe.lr:g}"
     yield (
-        f"Every arm trained {words.listed(map(_model, train['models'].values()))} with AdamW for {recipe['steps']:,} "
-        f"steps of {recipe['batch']} images ({recipe['sampling']} sampling, {recipe['schedule'].replace('_', '-')} "
-        f"schedule{rate}, weight decay {recipe['weight_decay']:g}, label smoothing {recipe['label_smoothing']:g}), "
-        f"keeping the best of {words.count(recipe['checks'], 'check')} on validation images."
+        f"Every arm trained {words.listed(map(_model, train.models.values()))} with AdamW for {recipe.steps:,} "
+        f"steps of {recipe.batch} images ({recipe.sampling} sampling, {recipe.schedule.replace('_', '-')} "
+        f"schedule{rate}, weight decay {recipe.weight_decay:g}, label smoothing {recipe.label_smoothing:g}), "
+        f"keeping the best of {words.count(recipe.checks, 'check')} on validation images."
     )
-    if recipe["freeze"]:
-        yield f"The first {recipe['freeze']:.0%} of a fine-tuned network's pretrained weights stayed fixed."
-    if train["augment"] != "without":
-        degrees = change["rotation"]
-        reach = "12° (180° if training images had no up)" if degrees == "auto" else f"{degrees:g}°"
-        kinds = {
-            f"rotation by up to {reach}": degrees,
-            f"zoom by up to {change['zoom']:.0%}": change["zoom"],
-            "mirroring": change["mirror"],
-            "changes of intensity": change["intensity"],
-            "mixing of the colour channels' optical densities": change["stain"] and study.audit["channels"] == 3,
-        }
-        used = [kind for kind, strength in kinds.items() if strength]
-        yield f"Classical augmentation was {words.listed(used or ['set to change nothing'])}."
-        if recipe["average_views"]:
+    if recipe.freeze:
+        yield f"The first {recipe.freeze:.0%} of a fine-tuned network's pretrained weights stayed fixed."
+    if train.augment != "without":
+        yield from _augmentation(study)
+        if recipe.average_views:
             yield "Fine-tuned augmented networks averaged their answers over mirrored or turned views of an image."
     if any(arm.images["synthetic"] for arm in study.arms):
-        given = [train[f"synthetic_{key}"] for key in ("share", "timing", "keep")]
-        trials = zip(*(one if isinstance(one, list) else [one] * train["trials"] for one in given), strict=True)
-        uses = "; or ".join(dict.fromkeys(_use(*trial) for trial in trials))
+        uses = "; or ".join(dict.fromkeys(_use(*trial) for trial in train.uses))
         yield f"Synthetic images {uses}. An arm and its control shared their split, initial weights and steps."
-    if train["trials"] > 1:
-        yield f"Each arm, controls included, was trained {train['trials']} times, and validation loss chose one."
-    if train["pool"]:
-        yield f"The pool also held {words.listed(map(_model, train['pool'].values()))}."
-    if select["leave_out"]:
-        yield f"The pool was used without {words.listed(select['leave_out'])}."
-    if select["snapshot"]:
-        yield f"The pool's members were taken after {select['snapshot'] / recipe['snapshots']:.0%} of their steps."
+    if train.trials > 1:
+        yield f"Each arm, controls included, was trained {train.trials} times, and validation loss chose one."
+    if train.pool:
+        yield f"The pool also held {words.listed(map(_model, train.pool.values()))}."
+    if select.leave_out:
+        yield f"The pool was used without {words.listed(select.leave_out)}."
+    if select.snapshot:
+        yield f"The pool's members were taken after {select.snapshot / recipe.snapshots:.0%} of their steps."
     if len(study.test.tables["selectors"]):
         yield (
-            f"Selectors ({', '.join(name.replace('_', ' ') for name in select['selectors'])}) learned to pick a member "
-            f"for each image from the layer means of {select['encoder']['backbone']}, on real and on synthetic images."
+            f"Selectors ({', '.join(name.replace('_', ' ') for name in select.selectors)}) learned to pick a member "
+            f"for each image from the layer means of {select.encoder.backbone}, on real and on synthetic images."
         )
     yield (
         "Each run's best system was the pool's vote, unless another led it by two standard errors on validation "
         "images, and was calibrated on those images with a temperature."
     )
+
+
+def _augmentation(study: Study) -> Iterator[str]:
+    asked, used = study.params.train.recipe.augmentation, pd.DataFrame(study.arms[0].augmentations)
+    degrees, mirrored = sorted(set(used["rotation"])), used["mirror"].sum()
+    kinds = {
+        f"rotation by up to {' or '.join(f'{each:g}°' for each in degrees)}": max(degrees),
+        f"zoom by up to {asked.zoom:.0%}": asked.zoom,
+        "mirroring": mirrored,
+        "changes of intensity": asked.intensity,
+        "mixing of the colour channels' optical densities": asked.stain and study.audit["channels"] == 3,
+    }
+    said = [kind for kind, strength in kinds.items() if strength]
+    yield f"Classical augmentation was {words.listed(said or ['set to change nothing'])}."
+    if asked.mirror == "auto" and mirrored < len(used):
+        runs = f"{len(used) - mirrored} of {words.count(len(used), 'run')}"
+        yield f"Mirroring was left out in {runs}, because it changed the class of training images."
 
 
 def _use(share: float | str, timing: str, keep: str) -> str:
@@ -186,21 +170,21 @@ def _use(share: float | str, timing: str, keep: str) -> str:
 
 
 def _analysis(study: Study) -> Iterator[str]:
-    yield study.test.verdict["method"]
+    yield study.test.summary.method
     yield opening.looks(study)
     libraries = words.listed(f"{name} {_version(name)}" for name in ("torch", "timm", "scikit-learn"))
-    yield f"The study ran in synthtrial {__version__} with {libraries}, from seed {study.params['seed']}."
+    yield f"The study ran in synthtrial {__version__} with {libraries}, from seed {study.params.seed}."
     yield f"The SHA-256 of the decoded pixels and labels is {study.audit['sha256']}."
-    if checksum := study.params["data"]["checksum"]:
+    if checksum := study.params.data.checksum:
         yield f"The source's checksum is {checksum}."
 
 
-def _model(model: Json) -> str:
+def _model(model: ModelParams) -> str:
     forms = {"size": "at {} pixels", "steps": "{:,} steps", "batch": "batches of {}", "lr": "learning rate {:g}"}
     forms["freeze"] = "{:.0%} of its weights fixed"
-    own = [form.format(model[key]) for key, form in forms.items() if model[key] is not None]
-    kind = "a linear head on frozen features" if model["frozen"] else "fine-tuned"
-    return f"{model['backbone']} ({', '.join([kind, *own])})"
+    own = [form.format(value) for key, form in forms.items() if (value := getattr(model, key)) is not None]
+    kind = "a linear head on frozen features" if model.frozen else "fine-tuned"
+    return f"{model.backbone} ({', '.join([kind, *own])})"
 
 
 def _version(package: str) -> str:

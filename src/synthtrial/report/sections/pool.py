@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from synthtrial.report import words
+from synthtrial.outputs.methods import Method
 from synthtrial.report.blocks import Block, Chart, Table
 from synthtrial.report.charts import grids
 from synthtrial.report.study import Study
+from synthtrial.wording import words
 
 
 def blocks(study: Study, scores: pd.DataFrame) -> Iterator[Block]:
@@ -20,14 +21,15 @@ def blocks(study: Study, scores: pd.DataFrame) -> Iterator[Block]:
 
 
 def _members(study: Study, scores: pd.DataFrame) -> Table:
-    own = scores.loc[[f"member:{name}" for name in study.pool]].set_axis(study.pool)
+    own = scores.loc[[Method("member", model=name).name for name in study.pool]].set_axis(study.pool)
     accuracy = study.sources.pivot_table("accuracy", "member", "source", sort=False).loc[study.pool]
     ranks = accuracy.assign(test=own["value"]).round(9).rank(ascending=False, method="min")
     shifts = ranks.rsub(ranks["test"], axis=0).drop(columns="test")
-    shown = pd.DataFrame({f"{words.capital(words.metric(study.test.verdict['metric']))} on test": own["cell"]})
+    shown = pd.DataFrame({f"{words.capital(words.metric(study.test.summary.metric))} on test": own["cell"]})
     for source in accuracy:
         places = shifts[source].map(lambda shift: f" ({shift:+g})".replace("-", "−") if shift else "")
-        shown[f"Right on {words.source(str(source))}"] = accuracy[source].map(words.percent) + places
+        images = words.source(method) if (method := study.test.methods.get(str(source))) else f"{source} images"
+        shown[f"Right on {images}"] = accuracy[source].map(words.percent) + places
     values = own.drop(columns="cell").join(accuracy.add_prefix("accuracy_on_")).join(shifts.add_prefix("rank_shift_"))
     caption = "In brackets after the other sets: the places by which a member ranks higher there than on test."
     shown, values = (table.reset_index(names="Member") for table in (shown, values))

@@ -4,17 +4,18 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from synthtrial.report import words
+from synthtrial.outputs.methods import BEST, BEST_MEMBER, ORACLE, VOTE
 from synthtrial.report.blocks import Block, Chart, Table, Text
 from synthtrial.report.charts import intervals
 from synthtrial.report.sections import pool
-from synthtrial.report.study import Study
+from synthtrial.report.study import Results, Study
+from synthtrial.wording import words
 
 _TESTS = {"p": "p", "p_t": "Paired t", "p_wilcoxon": "Wilcoxon", "p_shapiro": "Normality"}
 
 
 def blocks(study: Study) -> Iterator[Block]:
-    metric, scores = study.test.verdict["metric"], study.test.tables["scores"]
+    metric, scores = study.test.summary.metric, study.test.tables["scores"]
     scores = scores[scores["metric"] == metric]
     scores = scores.assign(cell=words.scored(scores)).set_index("method")
     selectors = study.test.tables["selectors"]
@@ -31,43 +32,49 @@ def blocks(study: Study) -> Iterator[Block]:
     yield from pool.blocks(study, scores)
     if len(study.pool) > 1:
         yield _combinations(study, scores)
-    yield from _selectors(selectors, metric)
-    picks = study.picks[study.picks["method"].str.fullmatch("ras|(sas|mix):[^:]*")] if len(study.picks) else study.picks
+    yield from _selectors(study.test)
+    picks = study.picks[
+        study.picks["method"].isin(
+            [name for name, one in study.test.methods.items() if not one.selector and one.selects]
+        )
+    ]
     if len(picks):
         caption = "By the selector that each run found best on validation images; the mean over runs."
-        figure = intervals.stacked(100 * _shares(picks), "Share of test images, %")
+        figure = intervals.stacked(100 * _shares(study, picks), "Share of test images, %")
         yield Chart("picks", "How often each member is picked", caption, figure)
-        shown = _shares(study.picks).map(words.percent).rename_axis("Selector").reset_index(allow_duplicates=True)
+        shown = (
+            _shares(study, study.picks).map(words.percent).rename_axis("Selector").reset_index(allow_duplicates=True)
+        )
         yield Table("picks", "The picks of every selector", "", shown, study.picks, folded=True)
 
 
 def _chosen(study: Study) -> Table:
     scores = study.validation.set_index(["method", "run"])["score"]
-    values = pd.DataFrame({"Best system": [run["system"] for run in study.best]}).rename_axis("Run")
-    values = values.assign(**{"Its score": scores["best"], "The pool's vote": scores["pool_vote"]}).reset_index()
-    shown = values.transform(dict(zip(values, (str, words.method, words.percent, words.percent), strict=True)))
+    values = pd.DataFrame({"Best system": [run.system for run in study.best]}).rename_axis("Run")
+    values = values.assign(**{"Its score": scores[BEST.name], "The pool's vote": scores[VOTE.name]}).reset_index()
+    shown = values.transform(dict(zip(values, (str, study.test.title, words.percent, words.percent), strict=True)))
     caption = "Balanced accuracy on the validation images that made the choice, which flatters the winner."
     return Table("best", "What each run chose", caption, shown, values, 2)
 
 
 def _combinations(study: Study, scores: pd.DataFrame) -> Table:
-    rows = study.test.tables["comparisons"].query("control == 'best_member'").set_index("method")
-    gap = rows["delta"]["oracle"]
+    rows = study.test.tables["comparisons"].query(f"control == '{BEST_MEMBER.name}'").set_index("method")
+    gap = rows["delta"][ORACLE.name]
     values = rows[["score", "delta", "ci_low", "ci_high"]].assign(gap_closed=rows["delta"] / gap if gap > 0 else None)
-    differences = [words.difference(*row) for row in values[["delta", "ci_low", "ci_high"]].to_numpy()]
-    shown = pd.DataFrame({"Score": scores["cell"][["best_member", *values.index]]})
-    shown["Against the best member, points"] = ["", *differences]
+    shown = pd.DataFrame({"Score": scores["cell"][[BEST_MEMBER.name, *values.index]]})
+    shown["Against the best member, points"] = ["", *words.differences(values)]
     shown["Gap closed"] = ["", *(words.percent(share).replace("-", "−") for share in values["gap_closed"])]
     caption = (
         "Every “best” is each run's own on validation images. The oracle is right whenever a member is, so no choice "
         "of members can do better; the last column is the share of the way from the best member to it."
     )
-    shown = shown.rename(index=words.method).reset_index(names="System")
+    shown = shown.rename(index=study.test.title).reset_index(names="System")
     return Table("combinations", "Ways to combine the members", caption, shown, values.reset_index())
 
 
-def _selectors(table: pd.DataFrame, metric: str) -> Iterator[Table]:
+def _selectors(results: Results) -> Iterator[Table]:
     """For each source and its control, the selection paper's Table 3. All but the first are folded."""
+    table, metric = results.tables["selectors"], results.summary.metric
     cells = table["score"].map(lambda value: words.score(value, metric)) + table["reach_of_runs"].map(
         lambda reach: "" if pd.isna(reach) else f" (±{100 * reach:.1f})"
     )
@@ -78,20 +85,18 @@ def _selectors(table: pd.DataFrame, metric: str) -> Iterator[Table]:
         "“Best on test” is picked with the test labels, so nobody could have it."
     )
     for number, (_, rows) in enumerate(table.dropna(subset="control").groupby(["source", "control"], sort=False)):
-        source, control = rows[["source", "control"]].iloc[0]
+        source, control = (results.methods[name] for name in rows[["source", "control"]].iloc[0])
         keys = list(rows[["labelling", "selector"]].itertuples(index=False))
         shown = pd.DataFrame({"Selector": [words.selector(name, labelling) for labelling, name in keys]})
         for side in (control, source):
-            shown[f"From {words.source(side)}"] = [by_name[side, *key] for key in keys]
-        shown["Difference, points"] = [
-            words.difference(*row) for row in rows[["delta", "delta_low", "delta_high"]].to_numpy()
-        ]
+            shown[f"From {words.source(side)}"] = [by_name[side.name, *key] for key in keys]
+        shown["Difference, points"] = words.differences(rows, ("delta", "delta_low", "delta_high"))
         shown = shown.assign(**{title: [*map(words.p_value, rows[key])] for key, title in _TESTS.items()})
         title = f"Selectors trained on {words.source(source)}, against {words.source(control)}"
-        name = f"selectors-{source}-{control}".replace(":", "-") if number else "selectors"
+        name = f"selectors-{source.file_name}-{control.file_name}" if number else "selectors"
         yield Table(name, title, "" if number else caption, shown, rows if number else table, folded=number > 0)
 
 
-def _shares(picks: pd.DataFrame) -> pd.DataFrame:
+def _shares(study: Study, picks: pd.DataFrame) -> pd.DataFrame:
     totals = picks.pivot_table("share", "method", "member", "sum", fill_value=0, sort=False)
-    return totals.div(totals.sum(axis=1), axis=0).rename(index=words.method)
+    return totals.div(totals.sum(axis=1), axis=0).rename(index=study.test.title)

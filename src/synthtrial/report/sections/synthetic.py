@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from synthtrial.report import words
 from synthtrial.report.blocks import Block, Chart, Heading, Notes, Table, Text
 from synthtrial.report.charts import grids, intervals
 from synthtrial.report.sections import galleries
-from synthtrial.report.study import Generator, Study
+from synthtrial.report.study import Generated, Study
+from synthtrial.wording import words
 
 _FIGURES = {
     "fid": ("FID", 1),
@@ -29,7 +29,7 @@ def blocks(study: Study) -> Iterator[Block]:
     verifier = "A verifier, a classifier trained on real images, accepts only those in which it recognises the class."
     yield Text(
         "A generator that this study trains never sees its run's test images. "
-        + (verifier if study.params["verify"]["threshold"] else "The verifier was switched off, so all were accepted.")
+        + (verifier if study.params.verify.threshold else "The verifier was switched off, so all were accepted.")
     )
     for generator in study.generators:
         yield Heading(f"Images from {generator.name}")
@@ -37,8 +37,8 @@ def blocks(study: Study) -> Iterator[Block]:
             yield replace(block, name=f"{block.name}-{generator.name}") if isinstance(block, Table | Chart) else block
 
 
-def _of(study: Study, generator: Generator) -> Iterator[Block]:
-    yield Notes("Notes from the generator", generator.summary["notes"])
+def _of(study: Study, generator: Generated) -> Iterator[Block]:
+    yield Notes("Notes from the generator", generator.summary.notes)
     yield from galleries.pictures(study, generator)
     yield _acceptance(study, generator)
     yield from _top_up(study, generator)
@@ -56,7 +56,7 @@ def _of(study: Study, generator: Generator) -> Iterator[Block]:
         yield Chart("pca", "Do they cover the real images?", caption, grids.pca(dots, study.design.classes))
 
 
-def _acceptance(study: Study, generator: Generator) -> Table:
+def _acceptance(study: Study, generator: Generated) -> Table:
     rows = generator.acceptance
     by_class = rows.groupby("label")
     counts = by_class[["wanted", "examined", "accepted"]].sum() / study.runs
@@ -73,8 +73,8 @@ def _acceptance(study: Study, generator: Generator) -> Table:
     return Table("acceptance", "What the verifier accepted", caption, shown, _named(study, rows))
 
 
-def _top_up(study: Study, generator: Generator) -> Iterator[Block]:
-    if not generator.summary["for_arms"]:
+def _top_up(study: Study, generator: Generated) -> Iterator[Block]:
+    if not generator.summary.for_arms:
         return
     design, made = study.design, generator.verified.query("run == 0 and accepted")
     subclasses = range(len(design.parents))
@@ -91,7 +91,7 @@ def _top_up(study: Study, generator: Generator) -> Iterator[Block]:
     yield Table("top-up", "The top-up in numbers", caption, shown, values.reset_index(), half=True)
 
 
-def _quality(study: Study, generator: Generator) -> Table:
+def _quality(study: Study, generator: Generated) -> Table:
     means = generator.quality.astype(float).groupby("label", as_index=False).mean()
     rows = [
         {
@@ -114,7 +114,7 @@ def _quality(study: Study, generator: Generator) -> Table:
     return Table("quality", "How good are they?", caption, pd.DataFrame(rows), _named(study, generator.quality), 2)
 
 
-def _transfer(generator: Generator) -> Table:
+def _transfer(generator: Generated) -> Table:
     rows = [(*pair, generator.measures[key].astype(float).mean()) for key, pair in _TRANSFER.items()]
     values = pd.DataFrame(rows, columns=["Trained on", "Tested on", "Balanced accuracy"])
     shown = values.assign(**{"Balanced accuracy": values["Balanced accuracy"].map(words.percent)})

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from synthtrial.report import words
 from synthtrial.report.blocks import Block, Chart, Text
 from synthtrial.report.charts import curves
 from synthtrial.report.study import Study
+from synthtrial.wording import words
 
 
 def blocks(study: Study) -> Iterator[Block]:
     yield Text("Thin lines are single runs, and thick lines their mean.")
-    rows, several = study.curves, len(study.params["train"]["models"]) > 1
+    rows, several = study.curves, len(study.params.train.models) > 1
     panels = [
-        words.method(arm) + f" ({model})" * (several and not arm.startswith("member:"))
+        study.test.title(arm) + f" ({model})" * (several and study.test.methods[arm].kind == "arm")
         for arm, model in zip(rows["arm"], rows["model"], strict=True)
     ]
     caption = (

@@ -1,69 +1,66 @@
-"""Plain words for methods and metrics, and numbers as the report writes them."""
+"""Plain words for methods and metrics, and numbers as a reader sees them."""
 
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
+from synthtrial.outputs.methods import Method
+
 MISSING = "–"
-VERDICTS = {"helps": "helps", "harms": "harms", "no_difference": "no difference", "inconclusive": "inconclusive"}
 _SYSTEMS = {
     "best": "best system",
     "pool_vote": "vote of the pool",
     "best_member": "best single member",
     "best_combination": "best selector or ensemble",
     "best_dynamic": "best of DESlib",
-    "des:knora_u": "KNORA-U",
-    "des:knora_e": "KNORA-E",
-    "des:meta_des": "META-DES",
-    "des:ola": "OLA",
 }
 _SELECTORS = {"best": "best on validation", "mean": "mean of the selectors"}
-_TRAITS = {
-    "sub": "subclasses",
-    "aug": "augmented",
+_VARIANTS = {
     "class_weights": "class weights",
     "oversampling": "oversampled",
     "downsampling": "downsampled",
     "tuned_threshold": "tuned threshold",
     "unverified": "unverified",
 }
+_DESLIB = {"knora_u": "KNORA-U", "knora_e": "KNORA-E", "meta_des": "META-DES", "ola": "OLA"}
 _METRICS = {"auc": "AUC", "pr_auc": "PR-AUC", "f1": "F1", "ppv": "PPV", "npv": "NPV"}
 
 
-def method(name: str) -> str:
+def method(one: Method) -> str:
     """`real+dcgan+aug` is "real + dcgan, augmented"."""
-    if name in _SYSTEMS:
-        return _SYSTEMS[name]
-    if "@" in name:
-        arm, model = name.split("@")
-        return f"{method(arm)}, {model} alone"
-    kind, *rest = name.split(":")
-    if kind == "member":
-        return f"{rest[0]} alone"
-    if kind in ("ras", "sas", "mix"):
-        images = source(kind if kind == "ras" else f"{kind}:{rest.pop(0)}")
-        return f"{selector(*rest) if rest else 'selector'} trained on {images}"
-    parts = name.split("+")
-    images = " + ".join(part for part in parts if part not in _TRAITS)
-    if parts[-1] == "synthetic_only":
-        images = f"{parts[1]} only"
-    return ", ".join([images, *(_TRAITS[part] for part in parts if part in _TRAITS)])
+    if one.selects:
+        return f"{selector(one.selector, one.labelling) if one.selector else 'selector'} trained on {source(one)}"
+    if one.kind == "member":
+        return f"{one.model} alone"
+    if one.kind != "arm":
+        return _DESLIB[one.selector] if one.selector else _SYSTEMS.get(one.kind, one.kind)
+    images = (
+        f"{one.generator} only"
+        if one.variant == "synthetic_only"
+        else " + ".join(filter(None, ["real", one.generator]))
+    )
+    traits = ["subclasses" * one.subclasses, "augmented" * one.augmented, _VARIANTS.get(one.variant or "")]
+    return ", ".join(filter(None, [images, *traits, one.model and f"{one.model} alone"]))
 
 
-def source(name: str) -> str:
-    """The images that members are judged on, or that selectors learn from."""
-    kind, _, generator = name.partition(":")
-    return f"{({'ras': 'real', 'sas': generator, 'mix': f'real and {generator}'}).get(kind, kind)} images"
+def source(one: Method) -> str:
+    """The images that a selector learns from."""
+    return {"sas": f"{one.generator} images", "mix": f"real and {one.generator} images"}.get(one.kind, "real images")
 
 
-def selector(name: str, labelling: str = "") -> str:
+def verdict(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def selector(name: str, labelling: str | None = None) -> str:
     said = _SELECTORS.get(name, name.upper() if len(name) == 3 else name.replace("_", " "))
     return f"{said} ({labelling})" if labelling else said
 
 
-def metric(name: str) -> str:
-    return _METRICS.get(name, name.replace("_", " "))
+def metric(name: str, label: object = None) -> str:
+    """With the class that it is about, if it has one."""
+    return _METRICS.get(name, name.replace("_", " ")) + (f" for “{label}”" if isinstance(label, str) else "")
 
 
 def capital(text: str) -> str:
@@ -117,6 +114,17 @@ def points(value: float) -> str:
 def difference(delta: float, low: float, high: float) -> str:
     """An interval that spans every possible difference is how `stat_test` says that it has none."""
     return f"{points(delta)} ({'no interval' if low <= -1 and high >= 1 else f'{points(low)} to {points(high)}'})"
+
+
+def differences(rows: pd.DataFrame, columns: tuple[str, ...] = ("delta", "ci_low", "ci_high")) -> list[str]:
+    return [difference(*row) for row in rows[list(columns)].to_numpy()]
+
+
+def rounded(value: float, *thresholds: float, digits: int = 4) -> float:
+    """Few digits, but enough to stay on the same side of each threshold."""
+    while any((round(value, digits) < t, round(value, digits) > t) != (value < t, value > t) for t in thresholds):
+        digits += 1
+    return round(value, digits) + 0.0  # no negative zero
 
 
 def p_value(value: float) -> str:

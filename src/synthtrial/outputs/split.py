@@ -1,0 +1,38 @@
+"""The output of `split`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from synthtrial.core.design import Design
+from synthtrial.outputs.files import HERE, Record, Table
+
+
+@dataclass(frozen=True)
+class SplitSummary:
+    scheme: str
+    """given, folds or held_out."""
+    images: int
+    unused: list[int]
+    """For each run, the images that have no role."""
+    counts: list[dict[str, Any]]
+    """The `images` and `groups` of each `run`, `role` and `label`."""
+    notes: list[str]
+
+
+class SplitOutput:
+    def __init__(self, study: Path = HERE) -> None:
+        folder = study / "data/split"
+        self.roles = Table(folder / "roles.parquet", "run image role order group label shared*")
+        """A role is train, val, reserve, test or external, and `order` the rank within a class and role. `label` is
+        an index, and -1 for test and external images. `shared` is there if the runs share one split."""
+        self.test_labels = Table(folder / "test_labels.parquet", "image label group pixel_hash file_hash meta_*")
+        """Only `stat_test` reads it. The hashes recognise an image in another experiment."""
+        self.classes = Record(folder / "classes.json", list[str])
+        self.columns = Record(folder / "columns.json", list[str])
+        """The further columns of the user's table of labels."""
+        self.summary = Record(folder / "summary.json", SplitSummary)
+
+    def design(self) -> Design:
+        """With one subclass a class."""
+        return Design(self.roles.load(), self.classes.load(), []).undecomposed()

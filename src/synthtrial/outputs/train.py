@@ -1,0 +1,53 @@
+"""The outputs of `train_real`, `train_pool` and `train`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from synthtrial.core.design import Design
+from synthtrial.outputs.files import HERE, Record, Table
+from synthtrial.outputs.methods import Method
+
+TRAINED = Path("data/train")
+REAL, POOL, SYNTHETIC = TRAINED / "real", TRAINED / "pool", TRAINED / "synthetic"
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One way to train a classifier. A further member of the pool is an arm with one model and no control."""
+
+    method: Method
+    models: dict[str, dict[str, Any]]
+    """Each model's name and its parameters."""
+    images: dict[str, int]
+    """Real, seed and synthetic images in an average run."""
+    augmentations: list[dict[str, Any]]
+    """For each run, as it was used."""
+    in_pool: bool = False
+
+    @property
+    def tuned(self) -> bool:
+        """Whether its probabilities were fitted to the validation images. It then has no weights of its own."""
+        return self.method.variant == "tuned_threshold"
+
+    def stored_as(self, design: Design, run: int) -> int:
+        """The run under which a run's weights are stored. Runs that share a classifier share its file."""
+        return run if self.images["synthetic"] else design.origin(run)
+
+
+class TrainOutput:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.arms = Record(folder / "arms.json", list[Arm])
+        """If there is none, the tables are not written."""
+        self.probabilities = Table(folder / "probabilities.parquet", "run image role arm model [0-9]*")
+        """Of validation, test and external images, with a column for each class's index."""
+        self.curves = Table(folder / "curves.parquet", "step series value trial arm model run")
+
+    @classmethod
+    def all(cls, generators: Iterable[str], study: Path = HERE) -> "list[TrainOutput]":
+        return [cls(study / folder) for folder in (REAL, POOL, *(SYNTHETIC / name for name in generators))]
+
+    def weights(self, arm: Arm, model: str, run: int) -> Path:
+        return self._folder / "weights" / arm.method.file_name / model / f"{run}.safetensors"

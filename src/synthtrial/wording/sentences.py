@@ -1,0 +1,109 @@
+"""The findings in plain words, and the statistics as a paper's methods section would give them."""
+
+from collections.abc import Callable
+
+from synthtrial.outputs.methods import OF_GENERATORS
+from synthtrial.outputs.stats import FEWEST_PATIENTS, Analysis, Finding
+from synthtrial.wording.words import capital, count, metric, rounded
+
+_OPENINGS = {
+    "helps": "{} helped",
+    "harms": "{} did harm",
+    "no_difference": "{} made no difference that matters",
+    "no_gain": "{} brought no gain that matters",
+    "not_tested": "This study did not test {}",
+    "inconclusive": "This study cannot tell whether {} helped or harmed",
+    None: "An exploratory comparison, with no verdict",
+}
+
+
+def sentence(finding: Finding, analysis: Analysis) -> str:
+    return ": ".join(statement(finding, analysis))
+
+
+def statement(
+    finding: Finding, analysis: Analysis, name: Callable[[str], str] = "'{}'".format, *, name_generator: bool = False
+) -> tuple[str, str]:
+    """The answer, and what lies behind it or what to do about it. `name` gives the words for a method."""
+    method, control = name(finding.method), name(finding.control)
+    synthetic = finding.generator and finding.kind in OF_GENERATORS
+    subject = "the synthetic images" + f" from {finding.generator}" * name_generator if synthetic else method
+    opening = capital(_OPENINGS[finding.verdict].format(subject))
+    if finding.reason:
+        return opening, f"{finding.reason}, so the comparison with {control} says nothing about them."
+    arms = ("with them", "without") if synthetic and finding.verdict else (f"for {method}", f"for {control}")
+    margin = 100 * analysis.margin
+    low, high = (_points(end, margin) for end in (finding.ci_low, finding.ci_high))
+    bounded = finding.detectable is not None
+    interval = f" ({100 * finding.level:.4g}% interval {low} to {high})" if bounded else ""
+    said = [
+        f"{metric(analysis.metric)} was {finding.score:.1%} {arms[0]} and "
+        f"{finding.control_score:.1%} {arms[1]}, a difference of {_points(finding.delta, margin)} points{interval}.",
+        f"This rests on {count(analysis.patients, 'test patient')} and "
+        f"{count(analysis.runs, 'run')}{_behind(finding)}.",
+    ]
+    if analysis.runs < 2:
+        said.append("One run cannot show how much the result changes from one training to the next; use 3 or more.")
+    elif not bounded:
+        said.append(f"Fewer than {FEWEST_PATIENTS} test patients cannot show how much patients differ.")
+    elif finding.verdict == "inconclusive":
+        said.append(_advice(finding, analysis))
+    elif finding.verdict and max(-finding.ci_low, finding.ci_high) < analysis.margin:
+        said.append(f"The whole interval lies within the margin of {margin:g} points, taken as too small to matter.")
+    elif finding.verdict == "no_gain":
+        said.append(f"Any gain lies below the margin of {margin:g} points, but a loss is not ruled out.")
+    return opening, " ".join(said)
+
+
+def _advice(finding: Finding, analysis: Analysis) -> str:
+    least = 100 * (finding.detectable or 0)
+    shown = f"It could reliably have shown a difference of {least:.1f} points or more"
+    if least >= 100:
+        shown = "It was too small to show any difference reliably"
+    if finding.patients_needed is None:
+        return f"{shown}; the runs differ so much that more patients alone would not settle it."
+    effect = 100 * max(abs(finding.delta), analysis.margin)
+    patients = (
+        "the same patients"
+        if finding.patients_needed <= analysis.patients
+        else f"about {finding.patients_needed:,} test patients"
+    )
+    runs = f" and {finding.runs_needed} runs" if finding.runs_needed != analysis.runs else ""
+    return f"{shown}; to show one of {effect:.1f} points would take {patients}{runs}."
+
+
+def _behind(finding: Finding) -> str:
+    if not (images := finding.images):
+        return ""
+    real = f", each with {count(images.get('real', 0), 'real image')}"
+    if not images.get("synthetic"):
+        return real
+    made = count(images["synthetic"], "synthetic image")
+    origin = f"from {count(images['seed'], 'real seed image')}" if images.get("seed") else "elsewhere"
+    return f"{real} and {made} made {origin}"
+
+
+def _points(value: float, margin: float) -> str:
+    points = rounded(round(100 * value, 10), 0, -margin, margin, digits=1)
+    return f"{points:+}".replace("-", "−") if points else "0.0"
+
+
+def methods(analysis: Analysis, family: int) -> str:
+    """Three sentences for a paper."""
+    design = f"averaged over {count(analysis.runs, 'run')} on one test set of"
+    if analysis.design == "folds":
+        design = f"taken out of fold over {analysis.runs} folds, which together tested"
+    floor = ""
+    if analysis.overlap > 1:
+        floor = (
+            f"; as folds share training data, the variance was at least {analysis.overlap:.3g} times the patients' own"
+        )
+    return (
+        f"The primary outcome was the paired difference in {metric(analysis.metric)}, scored by {analysis.unit} and "
+        f"{design} {count(analysis.patients, 'patient')}. "
+        "Two-sided p-values and confidence intervals came from a t distribution, with patients (as clusters of images) "
+        f"and training runs as crossed random effects{floor}. "
+        f"Holm's procedure held the error rate over the family of {count(family, 'comparison')} at {analysis.alpha:g}, "
+        "with intervals widened to match, and no difference was declared only if the whole interval lay within "
+        f"±{100 * analysis.margin:g} percentage points."
+    )
