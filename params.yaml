@@ -11,13 +11,13 @@ data:                               # where the images are, and how to read them
   window: null                      # the window for CT: a name such as lung, or [centre, width] in Hounsfield units
 
 split:                              # training, validation and test images, by patient
-  train_cap: null                   # most training images a class, for scarce-data studies
+  train_cap: null                   # train on this many images a class, such as 60; null uses all
   validation: 0.2                   # share of the images outside test that validate
 
 stats:                              # the verdict; fix these before the first run
   metric: balanced_accuracy         # the primary metric: balanced_accuracy, accuracy or auc
   margin: 0.02                      # no_difference needs the interval within this (0.02 is 2 points)
-  positive: large_cup               # the class that sensitivity is about; null chooses by name
+  positive: large_cup               # the class that sensitivity is about; null: only if the names say it
   alpha: 0.05                       # accepted chance of any false helps or harms in the family
   family: [augmented, unaugmented]  # kinds that get a verdict; others: extra, decomposition, selection, selector
 
@@ -46,8 +46,8 @@ train:                              # the arms and the pool
     batch: 16                       # images a step
     lr: auto                        # peak learning rate; auto is 1e-3 with batch norm and 1e-4 without
     augmentation:                   # classical augmentation, in the arms that have it
-      rotation: 12.0                # largest rotation in degrees; auto is 12, or 180 if the training images have no up
-      mirror: true                  # swap left and right
+      rotation: 12.0                # largest rotation in degrees; auto is 12, or 180 if neither images nor classes have an up
+      mirror: auto                  # swap left and right; auto does, unless the classes differ by side
   augment: both                     # arms with classical augmentation, without it, or both
   synthetic_share: 0.25             # share of a batch that is synthetic; pooled is their share of each class's images
   pool:                             # further members, trained once a run on augmented real images
@@ -74,4 +74,6 @@ select:                             # picking a pool member for each image
 decompose:                          # subclasses
   subclasses: 1                     # clusters a class; 1 switches decomposition off
 
-ship: {}                            # the saved model
+ship:                               # the saved model
+  threshold: null                   # label as ship.positive above this probability; null: the likeliest class
+  positive: null                    # the class whose probability ship.threshold is about
