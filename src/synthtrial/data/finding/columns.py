@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from synthtrial.core.errors import UserError, nearest
-from synthtrial.data.finding.entries import Remarks, option, some, spelling
+from synthtrial.data.finding.entries import Remarks, count, option, some, spelling
 from synthtrial.data.finding.joining import Column, Joined
 from synthtrial.data.finding.tables import rank
 from synthtrial.data.finding.words import are_identifiers, are_views, plain, split_in, why_no_classes
@@ -25,12 +25,12 @@ def by_name(columns: list[Column], role: str) -> Column | None:
     most = max((len(column.cells) for column in usual), default=0)
     usual = [column for column in usual if len(column.cells) >= most / 2]
     best = [column for column in usual if rank(column.name, role) == max(rank(one.name, role) for one in usual)]
-    if len(best) > 1 and role != "site":
+    if role != "site" and not all(_agrees(column, best[0].cells) for column in best[1:]):
         raise UserError(
             f"The {role} could be in any of the columns {some((column.name for column in best), 9)} of"
             f" {some(dict.fromkeys(column.table for column in best))}. Choose with {option(f'{role}_column')}."
         )
-    return next(iter(best), None)
+    return max(best, key=lambda column: max(map(len, column.values)), default=None)  # words before their codes
 
 
 def split_column(joined: Joined, params: DataParams) -> Column | None:
@@ -83,6 +83,8 @@ def classes_by_table(
         remarks.notes.append(f"Took the classes from the one-hot columns {some((one.name for one in flags), 9)}.")
         return labels, flags
     if not column:
+        if not joined.columns and params.finding:
+            joined.named(params.finding, "finding")
         able = [one for one in open_ if not _no_classes(one) or (one in flags and one.values)]
         if not params.finding and (not able or any(_agrees(one, by_folder) for one in able)):
             return {}, []
@@ -108,9 +110,9 @@ def _no_classes(column: Column) -> str:
     )
 
 
-def _agrees(column: Column, by_folder: dict[str, str]) -> bool:
-    pairs = {(spelling(cell), by_folder.get(origin)) for origin, cell in column.cells.items()}
-    return len(pairs) == len({cell for cell, _ in pairs}) == len({folder for _, folder in pairs}) > 1
+def _agrees(column: Column, others: dict[str, str]) -> bool:
+    pairs = {(spelling(cell), others.get(origin)) for origin, cell in column.cells.items()}
+    return len(pairs) == len({cell for cell, _ in pairs}) == len({other for _, other in pairs}) > 1
 
 
 def _one_hot(flags: list[Column]) -> dict[str, str] | None:
@@ -136,18 +138,23 @@ def _which_finding(table: str, findings: list[str], asked: str | None) -> UserEr
     )
 
 
+def _findings(cell: str, values: set[str]) -> list[str]:
+    """`mass, effusion` is two findings if each also stands alone, while `carcinoma, in situ` is one class."""
+    if re.search(r"[|;]|^\[.+\]$", cell):
+        return [part.strip(" []'\"") for part in re.split(r"[|;]|(?<=['\"\d]),", cell) if part.strip()]
+    for parts in (re.split(r", *", cell), cell.split()):
+        if len(parts) > 1 and all(part.isdigit() or spelling(part) in values for part in parts):
+            return parts
+    return [cell]
+
+
 def _by_column(column: Column, params: DataParams) -> dict[str, str]:
-    parts = {cell: [part.strip() for part in re.split(r"[|;,]", cell)] for cell in set(column.cells.values()) if cell}
-    findings = {spelling(part): part for cell in sorted(parts) for part in parts[cell] if part}
+    parts = {cell: _findings(cell, column.values) for cell in set(column.cells.values()) if cell}
+    findings = {spelling(part): part for cell in sorted(parts) for part in parts[cell]}
     if not params.finding:
         if column.clash:
-            raise UserError(
-                f"{column.clash} Keep one row, or take one class against the rest with {option('finding')}."
-            )
-        # `mass, effusion` is two findings if each also stands alone; `carcinoma, in situ` is one class.
-        if any(
-            "|" in cell or (len(own) > 1 and set(map(spelling, own)) <= column.values) for cell, own in parts.items()
-        ):
+            raise UserError(f"{column.clash} Keep one row, or take one against the rest with {option('finding')}.")
+        if any(len(own) > 1 for own in parts.values()):
             raise _which_finding(column.table, sorted(findings.values()), None)
         return column.cells
     if spelling(params.finding) not in findings:
@@ -170,14 +177,11 @@ def _by_flag(column: Column, params: DataParams, remarks: Remarks) -> dict[str, 
 
 
 def _against_the_rest(column: Column, name: str, meanings: dict[str, str], params: DataParams) -> dict[str, str]:
-    sizes, chosen = (
-        Counter(map(meanings.get, column.cells.values())),
-        {"uncertain": params.uncertain, "blank": params.blank},
-    )
-    if unsaid := [
-        f"{sizes[kind]:,} {kind} cells: set {option(kind)}" for kind in chosen if sizes[kind] and not chosen[kind]
-    ]:
-        raise UserError(f"{column} has {'; and '.join(unsaid)}. Each can be positive, negative or exclude.")
+    sizes = Counter(map(meanings.get, column.cells.values()))
+    chosen = {"uncertain": params.uncertain, "blank": params.blank}
+    if unsaid := [kind for kind in chosen if sizes[kind] and not chosen[kind]]:
+        asked = "; and ".join(f"{count(sizes[kind], f'{kind} cell')}: set {option(kind)}" for kind in unsaid)
+        raise UserError(f"{column} has {asked}. Each can be positive, negative or exclude.")
     classes = {"positive": name, "negative": f"no {name}"}
     labels = {
         origin: classes.get(chosen.get(meanings[cell]) or meanings[cell]) for origin, cell in column.cells.items()

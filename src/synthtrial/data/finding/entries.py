@@ -72,5 +72,5 @@ def count(number: int, noun: str) -> str:
 
 
 def option(parameter: str) -> str:
-    """A parameter by both of its names, for a message."""
-    return f"data.{parameter} (--{parameter.replace('_', '-')} for `synthtrial check`)"
+    """A parameter and its option for `synthtrial check`, for a message."""
+    return f"data.{parameter} (--{parameter.replace('_', '-')})"

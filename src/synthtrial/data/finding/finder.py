@@ -109,23 +109,22 @@ class Finder:
         return found
 
     def holding(self, written: str) -> list[str]:
-        """The images that a cell could name together: by a folder, the start of their names, or their header."""
-        return self._keys.get("/".join(map(plain, _parts(written))), [])
+        """The images that a cell could name together: by their folder or header, else by a part of their names."""
+        key = "/".join(map(plain, _parts(written)))
+        return self._keys.get((key, False)) or self._keys.get((key, True), [])
 
     @cached_property
-    def _keys(self) -> dict[str, list[str]]:
+    def _keys(self) -> dict[tuple[str, bool], list[str]]:
         keys, shared = defaultdict(list), shared_start(origin.split("/")[:-1] for origin in self.images)
         for origin in self.images:
             *folders, name = origin.split("/")
             upwards, words = list(map(plain, reversed(folders))), tokens(stem(name))
-            own = {
-                "/".join(upwards[start:end])
-                for start in range(len(folders) - shared)
-                for end in range(start + 1, len(folders) + 1)
-            }
-            own.update(plain(" ".join(words[:end])) for end in range(1, len(words) + 1) if has_digit(words[end - 1]))
+            ends = ((start, end) for start in range(len(folders) - shared) for end in range(start, len(folders)))
+            outer = {"/".join(upwards[start : end + 1]) for start, end in ends}
             if header := self.contents.headers.get(origin):
-                own.update(map(plain, (header.patient, header.study, header.instance)))
-            for key in own - {""}:
+                outer.update(map(plain, (header.patient, header.study, header.instance)))
+            inner = {plain(" ".join(words[: at + 1])) for at, word in enumerate(words) if has_digit(word)}
+            inner.update(plain(word) for word in words if len(word) > 4 and has_digit(word))
+            for key in {(key, False) for key in outer if key} | {(key, True) for key in inner}:
                 keys[key].append(origin)
         return keys

@@ -53,7 +53,8 @@ def find_key(table: Table, finder: Finder, named: dict[str, str]) -> Keyed | Non
 
     if not (reach := reaching(chosen["path"]) if "path" in chosen else reaching(files) or reaching(range(len(keys)))):
         return None
-    best = max(reach, key=lambda place: (len(reach[place][1]), reach[place][0], rank(table.header[place], "path")))
+    fit = {at: (len(images), len(_cells(table, at)), by_file) for at, (by_file, images) in reach.items()}
+    best = max(reach, key=lambda place: (*fit[place], rank(table.header[place], "path")))
     if others := [place for place in reach if place in files and not reach[place][1] & reach[best][1]]:
         # Masks under another name, or the other eye.
         masks = masks or [place for place in (best, *others) if not reach[place][1] & finder.images.keys()]
@@ -84,7 +85,7 @@ def _reach(table: Table, column: int, finder: Finder, *, sure: bool = False) -> 
     if not any(map(_is_file_name, sample)):
         held = [found for cell in cells if (found := finder.holding(cell))]
         together = {origin for found in held for origin in found}
-        if len(together) > len(images) and (sure or len(held) >= len(table.rows) / 10):
+        if (len(together), len(held)) > (len(images), len(hits)) and (sure or len(held) >= len(table.rows) / 10):
             by_file, hits, images = False, held, together
     # Ages and counts also lead to files such as 54.png, but only some do.
     numbers = all(len(cell) < 5 and cell.isdigit() for cell in sample)

@@ -10,7 +10,7 @@ from synthtrial.data.finding.entries import Entry, Remarks, count, option, some,
 from synthtrial.data.finding.finder import Finder
 from synthtrial.data.finding.image_column import Keyed, find_key, names_files
 from synthtrial.data.finding.tables import Table, key_of, rank
-from synthtrial.data.finding.words import MANY, plain, split_in
+from synthtrial.data.finding.words import plain, split_in
 
 _BLANK = re.compile(r"|\?|n/a|nan|null|#\w+[/\w]*[!?]|#n/a")
 """What people, pandas and Excel write for a missing value. `none`, `NA` and `-` can be classes."""
@@ -71,7 +71,7 @@ def join(own: list[Table], found: list[Table], finder: Finder, named: dict[str, 
     """`own` are the sheets that the user names. Their columns outrank those of the tables `found` in the source."""
     joined = Joined()
     # Tables of files come first, so that a table of patients can follow one of their columns.
-    for table in sorted(own, key=lambda t: not names_files(t)) + sorted(found, key=lambda t: not names_files(t)):
+    for table in [table for tables in (own, found) for table in sorted(tables, key=_finest_first)]:
         through = None if names_files(table) else _shared_key(table, joined)
         keyed = Keyed(table, through[0], by_file=False) if through else find_key(table, finder, named)
         if not keyed:
@@ -84,20 +84,21 @@ def join(own: list[Table], found: list[Table], finder: Finder, named: dict[str, 
     return joined
 
 
+def _finest_first(table: Table) -> tuple[bool, int]:
+    return not names_files(table), -len(table.rows)
+
+
 def _shared_key(table: Table, joined: Joined) -> tuple[int, dict[str, list[str]]] | None:
-    """A column with a row for each of its values, which an earlier table also has; and the images by its values."""
+    """A column of ids that names the table's rows and that an earlier table also has; and the images by its values."""
+    if any(rank(name, "path") > 1 for name in table.header):
+        return None
     for place, name in enumerate(table.header):
-        values = {plain(row[place]) for row in table.rows.values()}
-        column = joined.columns.get(spelling(name))
-        if column and (
-            rank(name, "patient") or (key_of(name).endswith("id") and len(values) == len(table.rows) >= MANY)
-        ):
+        column, values = joined.columns.get(spelling(name)), {plain(row[place]) for row in table.rows.values()}
+        if column and len(values) == len(table.rows) and (rank(name, "patient") or key_of(name).endswith("id")):
             images = defaultdict(list)
             for origin, cell in column.cells.items():
                 images[plain(cell)].append(origin)
-            if len(values & images.keys()) > min(len(values), len(images)) / 2 and not any(
-                rank(one, "path") > 1 for one in table.header
-            ):
+            if len(values & images.keys()) > min(len(values), len(images)) / 2:
                 return place, images
     return None
 
@@ -143,6 +144,9 @@ def _add(
 
 def _one_file(written: str, keyed: Keyed, finder: Finder, hints: list[str], *, mask: bool = False) -> str:
     found = finder.files(written, keyed.table.path) or [written.replace("\\", "/")]
+    for hint in filter(None, hints) if len(found) > 9 and not mask else ():  # such as the patient's folder, where each holds a 1.png
+        if len(below := finder.files(f"{hint}/{written}", keyed.table.path)) == 1 and "/" in below[0]:
+            return below[0]
     if len(found) > 1 and len(found := finder.narrow(found, hints, mask=mask)) > 1:
         raise UserError(
             f"In {keyed.table.name}, '{written}' could be {some(found)}. Write the path with its folders, or name"

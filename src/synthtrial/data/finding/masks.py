@@ -52,7 +52,8 @@ def pair_masks(images: dict[str, Path], remarks: Remarks) -> list[Entry]:
     kept = set()
     for (_, name), members in suspects.items():
         # Without pairs it is a class that happens to have such a name, or flat pictures.
-        if sum(bool(owner[mask]) for mask in members) >= (1 if _MASK.fullmatch(name) else len(members) / 2):
+        pairs = sum(bool(owner[mask]) for mask in members)
+        if (pairs or (owners and _all_flat(members, images))) if _MASK.fullmatch(name) else pairs >= len(members) / 2:
             kept.update(members)
     for mask in sorted(kept):
         del entries[mask]
@@ -71,7 +72,7 @@ def _keys(origin: str, suspects: dict[Family, list[str]], *, mask: bool) -> list
         bare = _AFFIX.sub("", bare, count=1)
     bare = " ".join(word for word in tokens(bare) if not FILLER.fullmatch(word))
     folders = [folder for folder in folders if ("folder", folder) not in suspects and not FILLER.fullmatch(folder)]
-    return [("path", *folders, bare), ("parent", *folders[-1:], bare), ("name", bare)]
+    return [("path", *folders, bare), ("parent", *folders[-1:], bare), ("name", bare), ("number", re.sub(r"^\D+(?=\d)", "", bare))]
 
 
 def _all_flat(members: list[str], images: dict[str, Path]) -> bool:

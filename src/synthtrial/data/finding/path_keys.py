@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from synthtrial.data.finding.entries import Entry, option
@@ -15,6 +15,9 @@ _WORD = r"(?i)(?<![a-z0-9])(?:patient|subject|participant|person|case|subj?|pat|
 _NO_PERSON = re.compile(
     r"(?:.* )?(?:part|batch|fold|chunk|images?|set|disk|visit|week|day|scanner|site|view) \d+|\d+ x"
 )
+_COUNTER = re.compile(r"(?i)(?<![a-z])(slice|tile|patch|frame|view|row|col|aug|[xyz](?=\d+[ _-]+[xyz]\d))[ _-]?(\d+)")
+_ENDING = re.compile(r"(?i)(?<![^\W_])([a-z]*\d+)([a-z]{1,5})(?![^\W_])")
+_TIME = re.compile(r"\d\d?([.:-])\d\d\1\d\d")
 
 
 class Trust(IntEnum):
@@ -93,46 +96,54 @@ def _by_folder(folders: Folders, labels: dict[str, str]) -> list[Key]:
     return found + kinds
 
 
-def _by_name(entries: list[Entry], folders: Folders, labels: dict[str, str]) -> Iterator[Key]:
-    """A file name up to its first telling number, else a later part of it."""
-    names = {origin: stem(origin.rpartition("/")[2]) for origin in labels}
-    dated = are_dates(names.values())
+def _words(entries: list[Entry]) -> dict[str, list[str]]:
+    """The parts of each file's name, without its class, split and date. `12L` is two parts, and `slice_3` one."""
+    names = {entry.origin: stem(entry.origin.rpartition("/")[2]) for entry in entries}
+    if are_dates(names.values()):
+        names = {origin: _TIME.sub(" ", DATE.sub(" ", name)) for origin, name in names.items()}
     said = {word for entry in entries for word in (entry.label, entry.given)}
     silent = {word for text in said for word in tokens(text) if not has_digit(word)}
-    words = {
-        origin: [word for word in tokens(DATE.sub(" ", name) if dated else name) if word not in silent]
-        for origin, name in names.items()
-    }
-    numbers = {origin: [at for at, word in enumerate(own) if has_digit(word)] for origin, own in words.items()}
-    sizes = Counter((nth, words[origin][at]) for origin, places in numbers.items() for nth, at in enumerate(places))
-    # A number that a quarter of the names have in one place, such as a year, tells no patient from another.
-    telling = {
-        origin: [at for nth, at in enumerate(places) if sizes[nth, words[origin][at]] <= max(len(names) / 4, 2)]
-        for origin, places in numbers.items()
-    }
+    parted = {origin: _COUNTER.sub(r"\1\2", _ENDING.sub(r"\1 \2", name)) for origin, name in names.items()}
+    return {origin: [word for word in tokens(name) if word not in silent] for origin, name in parted.items()}
+
+
+def _by_name(entries: list[Entry], folders: Folders, labels: dict[str, str]) -> Iterator[Key]:
+    """A file's name up to its first telling number, and each other part of it that behaves like a patient."""
+    words = _words(entries)
+    sizes = Counter(pair for own in words.values() for pair in enumerate(own))
+    starts: dict[str, str] = {}
+    parts: dict[int, dict[str, str]] = defaultdict(dict)
+    for origin, own in words.items():
+        for at, word in enumerate(own):
+            # What a quarter of the names have in one place, such as a year, tells no patient from another.
+            if sizes[at, word] <= max(len(words) / 4, 2) and not _COUNTER.match(word):
+                parts[at][origin] = word
+                if has_digit(word):
+                    starts.setdefault(origin, " ".join(own[: at + 1]))
     views = {name for level in levels(folders) if are_views(set(level.values())) for name in level.values()}
-    whole = {origin: (*words[origin], *views.intersection(folders[origin])) for origin in names}
+    whole = {origin: (*own, *views.intersection(folders[origin])) for origin, own in words.items()}
     restarts = len(set(whole.values())) < 0.9 * len(whole)
-    for nth in range(3):
-        values = {
-            origin: " ".join(words[origin][places[nth] if nth else 0 : places[nth] + 1])
-            for origin, places in telling.items()
-            if len(places) > nth
-        }
+    found = []
+    for values in (starts, *parts.values()):
         # Plain numbering starts again in each folder, so a key must stand in different names.
         members = defaultdict(set)
         for origin, value in values.items():
             members[value].add(whole[origin])
         if not (repeated := [value for value, own in members.items() if len(own) > 1]) or len(members) < 4:
             continue
-        long = all(len(value) > 5 for value in members)
-        if nth and not (
-            len(members) >= MANY and len(repeated) > len(members) / 4 and (long or follows_class(values, labels))
-        ):
-            continue
-        origin = next(origin for origin, value in values.items() if value == repeated[0])
-        at = numbers[origin].index(telling[origin][nth])
-        pattern = rf"^(?:\D*\d+){{{at}}}[\W_]*(\D*\d+)" if at else r"^(\D*\d+)"
-        what = f"'{repeated[0]}' in names such as {names[origin]}"
-        yield Key(what, values, Trust.LIKELY if len(members) >= MANY else Trust.DOUBTFUL, _choice(pattern), restarts)
-        return
+        steady, numbered = follows_class(values, labels), all(map(has_digit, members))
+        telling = steady or (numbered and min(map(len, members)) > 5)
+        common = len(repeated) > len(members) / 4 and len(values) > len(words) / 2
+        if values is starts or (len(members) >= MANY and telling and common):
+            sure = len(members) >= MANY and (numbered or len(values) <= 20 * len(members))
+            origin = next(origin for origin, value in values.items() if value == repeated[0])
+            name, last = origin.rpartition("/")[2], repeated[0].split()[-1]
+            before = re.findall(r"[\W_]+", name[: max(0, name.casefold().find(last))])
+            pattern = rf"^(?:[^\W_]*[\W_]+){{{len(before)}}}" if before else "^"
+            pattern += r"([^\W_]*\d)" if has_digit(last) else r"([^\W_]+)"
+            what = f"'{repeated[0]}' in names such as {name}"
+            found.append((steady, Key(what, values, Trust(sure), _choice(pattern), restarts)))
+    # Where two keys cross, the one that follows the class is the patient, and the other counts something.
+    best = [key for steady, key in found if steady and key.trust]
+    yield from best
+    yield from (replace(key, restarts=restarts or bool(best)) for _, key in found if key not in best)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,39 +45,36 @@ def column_key(column: Column, trust: Trust) -> Key:
 
 def column_keys(columns: list[Column], labels: dict[str, str], remarks: Remarks) -> Iterator[Key]:
     """The columns that are called a patient, and those that repeat with many values."""
+    classes = len(set(labels.values()))
     for column in columns:
         cells = {origin: cell for origin, cell in column.cells.items() if cell and origin in labels}
-        values, name = set(cells.values()), plain(column.name)
-        identifies = bool(_IDENTIFIES.search(name))
+        values = set(cells.values())
         if rank(column.name, "patient"):
             yield column_key(column, Trust.NAMED)
-        elif (
-            len(values) <= max(len(set(labels.values())), 3)
-            or (len(values) == len(cells) and not identifies)
-            or (
-                DESCRIBES.search(name)
-                or are_dates(values)
-                or any(re.fullmatch(r"-?\d+[.,]\d*[1-9]\d*", one) for one in values)
-            )
-        ):
-            continue
-        elif column.is_key:
-            yield column_key(column, Trust.LIKELY)
-        elif len(values) == len(cells):
-            continue
-        else:
-            many, numbered, steady = len(values) >= MANY, are_identifiers(values), follows_class(cells, labels)
-            coded = numbered and not all(len(value) < 4 and value.isdigit() for value in map(spelling, values))
-            if many and identifies + coded + steady >= 2:
-                yield column_key(column, Trust.LIKELY)
-            elif (identifies and steady) or (
-                many and (identifies or coded or steady or (numbered and len(cells) <= 10 * len(values)))
-            ):
-                yield column_key(column, Trust.DOUBTFUL)
-            elif many:
-                remarks.notes.append(
-                    f"Did not take {column} for the patient, though its {len(values):,} values repeat."
-                )
+        elif max(classes, 3) < len(values) < len(cells) and not _measures(column.name, values):
+            trust = Trust.LIKELY if column.is_key else _weigh(column.name, cells, labels)
+            if trust is not None:
+                yield column_key(column, trust)
+            elif len(values) >= MANY:
+                remarks.notes.append(f"Did not take {column} for the patient, though its values repeat.")
+
+
+def _measures(name: str, values: set[str]) -> bool:
+    fractions = any(re.fullmatch(r"-?\d+[.,]\d*[1-9]\d*", value) for value in values)
+    return fractions or are_dates(values) or bool(DESCRIBES.search(plain(name)))
+
+
+def _weigh(name: str, cells: dict[str, str], labels: dict[str, str]) -> Trust | None:
+    """Two signs make a column a patient key, and one a question."""
+    values, rows = set(cells.values()), list(cells.values())
+    identifies, steady = bool(_IDENTIFIES.search(plain(name))), follows_class(cells, labels)
+    if len(values) < MANY:
+        return Trust.LIKELY if identifies and steady else None
+    coded = are_identifiers(values) and not all(len(value) < 4 and value.isdigit() for value in map(spelling, values))
+    together = sum(one == other for one, other in pairwise(rows)) > (len(rows) - len(values)) / 2
+    if identifies + steady + coded * (1 + (len(rows) <= 20 * len(values))) >= 2:
+        return Trust.LIKELY
+    return Trust.DOUBTFUL if identifies or steady or coded or (together and len(rows) <= 20 * len(values)) else None
 
 
 def header_keys(headers: dict[str, Header], remarks: Remarks) -> Iterator[Key]:
@@ -153,6 +151,8 @@ def assign(entries: list[Entry], candidates: list[Key], remarks: Remarks) -> Non
 def _credible(key: Key, *, settled: bool, collapses: bool, left: int) -> bool:
     """Whether a key that joins further images is used. Asks if that could go either way."""
     if key.trust == Trust.NAMED and collapses and left < 4:
+        if key.in_header:
+            return False
         raise UserError(
             f"The patients by {key.what} contradict another key: together they leave {count(left, 'patient')}."
             f" Choose with {option('patient_column')} or {option('patient_pattern')}."

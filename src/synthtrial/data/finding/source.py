@@ -12,7 +12,7 @@ from synthtrial.data.finding.image_column import names_files
 from synthtrial.data.finding.joining import Column, Joined, join
 from synthtrial.data.finding.locate import local_path
 from synthtrial.data.finding.tables import Table, key_of, read_sheets
-from synthtrial.data.finding.walk import TEXT_TABLES, WORKBOOKS, Contents, walk
+from synthtrial.data.finding.walk import RECORDS, TEXT_TABLES, WORKBOOKS, Contents, walk
 from synthtrial.data.finding.words import split_in
 from synthtrial.data.params import DataParams
 
@@ -22,7 +22,11 @@ _MOST_TEXTS = 30
 
 
 def is_table(path: Path) -> bool:
-    return path.suffix.lower() in (*TEXT_TABLES, *WORKBOOKS, ".txt") and not path.is_dir()
+    return path.suffix.lower() in (*TEXT_TABLES, *WORKBOOKS, *RECORDS, ".txt") and not path.is_dir()
+
+
+def _may_be_table(path: Path) -> bool:
+    return (is_table(path) or path.suffix.lower() in ("", ".tab")) and path.is_file() and path.stat().st_size < 10**8
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,7 @@ class Source:
             f" {keyed.table.name} has no column that looks like classes; it has {some(keyed.table.header, 12)}."
             f" Name one with {option('label_column')}."
             for keyed in self.joined.used[:1]
-        ) + "".join(f" {_unused(table)}" for table in self.joined.unused[:3] if is_table(table.path))
+        ) + "".join(f" {_unused(table)}" for table in self.joined.unused[:3] if table.path.suffix)
 
 
 def _unused(table: Table) -> str:
@@ -110,10 +114,8 @@ def open_source(path: Path, params: DataParams, remarks: Remarks, *, confined: b
         finder, own = Finder(path, contents, confined=confined), Path(params.labels or "").expanduser()
         own = own if own.exists() else contents.tables.get(str(params.labels), own)
     sheets = read_sheets(own, named.values()) if params.labels or is_table(path) else []
-    found, texts = (
-        [],
-        {o: p for o, p in contents.others.items() if p.suffix.lower() in ("", ".txt", ".tab") and p.is_file()},
-    )
+    found = []
+    texts = {origin: file for origin, file in contents.others.items() if _may_be_table(file)}
     for origin, table in (contents.tables | (texts if len(texts) <= _MOST_TEXTS else {})).items():
         if sheets and table.samefile(own):
             continue

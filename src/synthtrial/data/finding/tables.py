@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from synthtrial.core.errors import UserError
 from synthtrial.data.finding.entries import some, spelling, tidy
-from synthtrial.data.finding.walk import PICTURES, WORKBOOKS
+from synthtrial.data.finding.walk import PICTURES, RECORDS, WORKBOOKS
 
 _ID = "(id|no|nr|num|number|code|key)?"
 USUAL_NAMES = {
@@ -120,6 +120,12 @@ def _sheets(path: Path) -> Iterator[tuple[str, list[list[list[str]]]]]:
                         for row in rows[top + 1 : bottom + 1]:
                             row[column : column + 1] = rows[top][column : column + 1]
                     yield name if len(book.sheet_names) > 1 else "", [rows]
+        elif path.suffix.lower() in RECORDS:
+            import pandas as pd
+
+            lines = path.suffix.lower() == ".jsonl"
+            records = pd.read_json(path, lines=lines, dtype=False, convert_dates=False, convert_axes=False).fillna("")
+            yield "", [[list(map(_text, row)) for row in [records.columns, *records.itertuples(index=False)]]]
         else:
             text = read_text(path)
             spaced = re.search(r"\.[a-zA-Z]{3,4} +\S", text[:1000])  # a.png 1
@@ -131,7 +137,7 @@ def _sheets(path: Path) -> Iterator[tuple[str, list[list[list[str]]]]]:
                     for mark in marks
                 ],
             )
-    except (CalamineError, csv.Error) as error:
+    except (CalamineError, csv.Error, ValueError, TypeError) as error:
         raise UserError(f"Cannot read the table {path}: {error}. Save it again as CSV or xlsx.") from None
 
 

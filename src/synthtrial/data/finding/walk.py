@@ -17,6 +17,7 @@ UNSUPPORTED = (".heic", ".heif", ".avif", ".svs", ".ndpi", ".mrxs", ".czi")
 """Like volumes, these count as images, so that they get a message and are not passed over."""
 PICTURES = IMAGES + DICOM + VOLUMES + UNSUPPORTED
 TEXT_TABLES = (".csv", ".tsv")
+RECORDS = (".json", ".jsonl")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 _LITTER = re.compile(
