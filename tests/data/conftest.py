@@ -1,9 +1,11 @@
 import itertools
 import json
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import pydicom
 import pytest
 from PIL import Image
 
@@ -62,3 +64,17 @@ def fetched(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture
+def scans(picture):
+    def write(tags_by_name):
+        for seed, (name, tags) in enumerate(tags_by_name.items()):
+            data = pydicom.Dataset()
+            data.SOPClassUID = pydicom.uid.SecondaryCaptureImageStorage
+            data.set_pixel_data(np.asarray(picture(seed)), "MONOCHROME2", 8)
+            data.update(tags)
+            Path("src", name).parent.mkdir(parents=True, exist_ok=True)
+            data.save_as(Path("src", name), enforce_file_format=True)
+
+    return write

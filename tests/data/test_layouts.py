@@ -1,50 +1,11 @@
 """Layouts of public sets, with drawn images and invented ids. Each is read rightly, or gets the right question."""
 
-import csv
-from pathlib import Path
-
 import numpy as np
 import openpyxl
-import pydicom
 import pytest
-from PIL import Image
 
 from synthtrial.core.errors import UserError
-
-
-def table(name, rows, **form):
-    Path("src", name).parent.mkdir(parents=True, exist_ok=True)
-    with Path("src", name).open("w", newline="") as file:
-        csv.writer(file, **form).writerows(rows)
-
-
-def mask(name):
-    values = np.zeros((32, 32), np.uint8)
-    values[8:16, 4:28] = 255
-    Path("src", name).parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(values).save(Path("src", name))
-
-
-def assert_read(result, truth):
-    """`truth` holds each file's class and patient."""
-    assert result.by("label") == {name: label for name, (label, _) in truth.items()}
-    pairs = {(truth[name][1], group) for name, group in result.by("group").items()}
-    assert len(pairs) == len({patient for patient, _ in pairs}) == result.audit["groups"]
-
-
-@pytest.fixture
-def scans(picture):
-    def write(tags_by_name):
-        for seed, (name, tags) in enumerate(tags_by_name.items()):
-            data = pydicom.Dataset()
-            data.SOPClassUID = pydicom.uid.SecondaryCaptureImageStorage
-            data.set_pixel_data(np.asarray(picture(seed)), "MONOCHROME2", 8)
-            data.update(tags)
-            Path("src", name).parent.mkdir(parents=True, exist_ok=True)
-            data.save_as(Path("src", name), enforce_file_format=True)
-
-    return write
-
+from tests.data.layouts import assert_read, mask, table
 
 BREAKHIS = [("benign", "adenosis", "B_A"), ("benign", "fibroadenoma", "B_F")]
 BREAKHIS += [("malignant", "ductal_carcinoma", "M_DC"), ("malignant", "lobular_carcinoma", "M_LC")]

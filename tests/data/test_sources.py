@@ -164,3 +164,14 @@ def test_the_public_sets_are_recognised(name, classes, has_test):
     assert (list(found.classes.values()), bool(found.test_images)) == (classes, has_test)
     if found.public == "kather":
         assert found.patients["08_EMPTY"] == 2
+
+
+def test_a_link_within_a_tar_is_read_as_its_file(root, fetched):
+    (root / "b/2.png").symlink_to("../a/2.png")
+    assert fetched(shutil.make_archive("set", "tar", root)).audit["copies"] == [["a/2.png", "b/2.png"]]
+
+
+def test_a_tar_needs_no_extraction_filter_which_early_pythons_lack(root, fetched, monkeypatch):
+    monkeypatch.delattr(tarfile.TarFile, "extract")
+    monkeypatch.delattr(tarfile.TarFile, "extractall")
+    assert fetched(shutil.make_archive("set", "tar", root)).audit["images"] == 3

@@ -144,7 +144,9 @@ def _add(
 
 def _one_file(written: str, keyed: Keyed, finder: Finder, hints: list[str], *, mask: bool = False) -> str:
     found = finder.files(written, keyed.table.path) or [written.replace("\\", "/")]
-    for hint in filter(None, hints) if len(found) > 9 and not mask else ():  # such as the patient's folder, where each holds a 1.png
+    for hint in (
+        filter(None, hints) if len(found) > 9 and not mask else ()
+    ):  # such as the patient's folder, where each holds a 1.png
         if len(below := finder.files(f"{hint}/{written}", keyed.table.path)) == 1 and "/" in below[0]:
             return below[0]
     if len(found) > 1 and len(found := finder.narrow(found, hints, mask=mask)) > 1:

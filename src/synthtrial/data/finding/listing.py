@@ -1,6 +1,7 @@
 """Listing a source of any kind: which images it holds, with their labels, patients, split and masks."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from synthtrial.core.errors import UserError
@@ -40,13 +41,7 @@ def list_source(
     source = open_source(root, params, remarks, confined=not main or (root != path and not params.labels))
     joined = source.joined
     if not main:
-        present = {key_of(column.name) for column in joined.columns.values()}
-        absent = {
-            f"{role}_column": None for role, name in params.named_columns().items() if key_of(name) not in present
-        }
-        params = params.model_copy(
-            update=absent | ({} if present else dict.fromkeys(("finding", "uncertain", "blank")))
-        )
+        params = _where_they_fit(params, {key_of(column.name) for column in joined.columns.values()})
     for role in set(params.named_columns()) & {"path", "mask"}:
         source.require_column(getattr(params, f"{role}_column"), role)
     if not (entries := source.entries()):
@@ -68,7 +63,8 @@ def list_source(
         for entry in listing.entries:
             entry.given = (given.get(entry.origin) if split or len(own) > 1 else "") or by_folder[entry.origin]
     rest = [one for one in joined.columns.values() if not any(one is other for other in [*said, *taken])]
-    _find_patients(listing, source, patient, rest, folders, params, remarks, main=main)
+    if not main or len({entry.label for entry in listing.entries}) > 1:  # else the classes are asked for first
+        _find_patients(listing, source, patient, rest, folders, params, remarks, main=main)
     meta = {"site": site} if site else {}
     for column in rest:
         if not rank(column.name, "patient") and not column.is_key:
@@ -77,6 +73,11 @@ def list_source(
     for entry in listing.entries:
         entry.meta = {name: column.cells.get(entry.origin, "") for name, column in meta.items()}
     return listing
+
+
+def _where_they_fit(params: DataParams, columns: set[str]) -> DataParams:
+    absent = [f"{role}_column" for role, name in params.named_columns().items() if key_of(name) not in columns]
+    return params.model_copy(update=dict.fromkeys(absent + ([] if columns else ["finding", "uncertain", "blank"])))
 
 
 def _label(
@@ -139,6 +140,7 @@ def _find_patients(
         for entry in entries
         if isinstance(entry.pixels, Path) and is_dicom(entry.pixels)
     }
-    return patients.assign(
-        entries, [*candidates, *([] if stated else found), *patients.header_keys(headers, remarks)], remarks
-    )
+    if not main:  # no option could answer a question about this source alone
+        found = [replace(key, trust=max(key.trust, Trust.LIKELY), restarts=True) for key in found]
+    candidates += [] if stated else found
+    return patients.assign(entries, [*candidates, *patients.header_keys(headers, remarks)], remarks)

@@ -72,7 +72,12 @@ def _keys(origin: str, suspects: dict[Family, list[str]], *, mask: bool) -> list
         bare = _AFFIX.sub("", bare, count=1)
     bare = " ".join(word for word in tokens(bare) if not FILLER.fullmatch(word))
     folders = [folder for folder in folders if ("folder", folder) not in suspects and not FILLER.fullmatch(folder)]
-    return [("path", *folders, bare), ("parent", *folders[-1:], bare), ("name", bare), ("number", re.sub(r"^\D+(?=\d)", "", bare))]
+    return [
+        ("path", *folders, bare),
+        ("parent", *folders[-1:], bare),
+        ("name", bare),
+        ("number", re.sub(r"^\D+(?=\d)", "", bare)),
+    ]
 
 
 def _all_flat(members: list[str], images: dict[str, Path]) -> bool:

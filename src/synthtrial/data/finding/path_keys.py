@@ -16,7 +16,8 @@ _NO_PERSON = re.compile(
     r"(?:.* )?(?:part|batch|fold|chunk|images?|set|disk|visit|week|day|scanner|site|view) \d+|\d+ x"
 )
 _COUNTER = re.compile(r"(?i)(?<![a-z])(slice|tile|patch|frame|view|row|col|aug|[xyz](?=\d+[ _-]+[xyz]\d))[ _-]?(\d+)")
-_ENDING = re.compile(r"(?i)(?<![^\W_])([a-z]*\d+)([a-z]{1,5})(?![^\W_])")
+_ENDING = re.compile(r"^([a-z]*\d+)[a-z]{1,5}$")
+"""A side or a letter after a number, as in 12L."""
 _TIME = re.compile(r"\d\d?([.:-])\d\d\1\d\d")
 
 
@@ -97,31 +98,36 @@ def _by_folder(folders: Folders, labels: dict[str, str]) -> list[Key]:
 
 
 def _words(entries: list[Entry]) -> dict[str, list[str]]:
-    """The parts of each file's name, without its class, split and date. `12L` is two parts, and `slice_3` one."""
+    """The parts of each file's name, without its class, split and date. `slice_3` is one part."""
     names = {entry.origin: stem(entry.origin.rpartition("/")[2]) for entry in entries}
     if are_dates(names.values()):
         names = {origin: _TIME.sub(" ", DATE.sub(" ", name)) for origin, name in names.items()}
     said = {word for entry in entries for word in (entry.label, entry.given)}
     silent = {word for text in said for word in tokens(text) if not has_digit(word)}
-    parted = {origin: _COUNTER.sub(r"\1\2", _ENDING.sub(r"\1 \2", name)) for origin, name in names.items()}
-    return {origin: [word for word in tokens(name) if word not in silent] for origin, name in parted.items()}
+    parted = {origin: _COUNTER.sub(r"\1\2", name) for origin, name in names.items()}
+    words = {origin: [word for word in tokens(name) if word not in silent] for origin, name in parted.items()}
+    if all(words[entry.origin][-1:] == [entry.label] for entry in entries):  # a class's number
+        return {origin: own[:-1] for origin, own in words.items()}
+    return words
 
 
 def _by_name(entries: list[Entry], folders: Folders, labels: dict[str, str]) -> Iterator[Key]:
     """A file's name up to its first telling number, and each other part of it that behaves like a patient."""
-    words = _words(entries)
+    names = _words(entries)
+    words = {origin: [_ENDING.sub(r"\1", word) for word in own] for origin, own in names.items()}
     sizes = Counter(pair for own in words.values() for pair in enumerate(own))
+    choices = Counter(at for at, _ in sizes)
     starts: dict[str, str] = {}
     parts: dict[int, dict[str, str]] = defaultdict(dict)
     for origin, own in words.items():
         for at, word in enumerate(own):
-            # What a quarter of the names have in one place, such as a year, tells no patient from another.
-            if sizes[at, word] <= max(len(words) / 4, 2) and not _COUNTER.match(word):
+            # One of a few words that many names have in one place, such as a year, tells no patient from another.
+            if (choices[at] >= MANY or sizes[at, word] <= max(len(words) / 4, 2)) and not _COUNTER.match(word):
                 parts[at][origin] = word
                 if has_digit(word):
                     starts.setdefault(origin, " ".join(own[: at + 1]))
     views = {name for level in levels(folders) if are_views(set(level.values())) for name in level.values()}
-    whole = {origin: (*own, *views.intersection(folders[origin])) for origin, own in words.items()}
+    whole = {origin: (*own, *views.intersection(folders[origin])) for origin, own in names.items()}
     restarts = len(set(whole.values())) < 0.9 * len(whole)
     found = []
     for values in (starts, *parts.values()):
