@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from dvc.repo import Repo
 from synthtrial.core import params
 from synthtrial.core.errors import UserError
 from synthtrial.core.files import write_csv
+from synthtrial.study.inputs import watched
+from synthtrial.study.params import Params
 from synthtrial.sweep.grid import Point, applied, label
 from synthtrial.sweep.results import Result, joined
 
@@ -26,11 +29,13 @@ WRITTEN = ("curves", "members", "selectors", "quality", "galleries", "chosen", "
 def run_points(points: list[Point], jobs: int) -> list[str]:
     """Run the points that have no experiment yet, as far as the verdict, and return each point's experiment."""
     state, base = _state(), params.load()
-    names = [f"sweep-{hashlib.sha256(f'{state}{sorted(point.items())}'.encode()).hexdigest()[:10]}" for point in points]
+    trees = [applied(point, base) for point in points]
+    starts = [f"{state}{json.dumps(tree)}{'' if inputs_are_hashed(tree) else uuid.uuid4()}" for tree in trees]
+    names = [f"sweep-{hashlib.sha256(start.encode()).hexdigest()[:10]}" for start in starts]
     finished = _finished()
     missing = {name: point for name, point in zip(names, points, strict=True) if name not in finished}
     with ThreadPoolExecutor(jobs) as pool:  # after Ctrl-C, `map` cancels the points that have not begun
-        list(pool.map(_run, missing, [applied(point, base) for point in missing.values()]))
+        list(pool.map(_run, missing, [trees[names.index(name)] for name in missing]))
     made = _finished() & missing.keys()
     if made and _state() != state:
         _dvc("exp", "remove", *made)
@@ -38,6 +43,12 @@ def run_points(points: list[Point], jobs: int) -> list[str]:
     if failed := [point for name, point in missing.items() if name not in made]:
         raise UserError(f"The point {failed[0]} failed, as told above. The same command goes on with what is left.")
     return names
+
+
+def inputs_are_hashed(tree: dict[str, object]) -> bool:
+    """Whether `inputs/` links to all that a point reads. If not, only running it shows whether it is up to date."""
+    targets = watched(params.validate(tree, Params), Path())
+    return all(Path("inputs", name).resolve() == target.resolve() for name, target in targets.items() if target)
 
 
 def overrides(tree: dict[str, object]) -> tuple[list[str], dict[str, str]]:
