@@ -31,7 +31,7 @@ from synthtrial.quality.figures import figures
 
 SIDE, SEEN, COMPARED, SHOWN = 64, 50, 100, 12
 VARIATION = 0.7
-JUDGE = Encoder(backbone="vit_small_patch14_dinov2.lvd142m", size=112)
+ENCODER = Encoder(backbone="vit_small_patch14_dinov2.lvd142m", size=112)
 # name: the public set, its archive, and each class's files
 SETS = {
     "chest": ("kermany", "kermany-cxr-224.zip", [r"/train/NORMAL/.*jpeg$", r"/train/PNEUMONIA/.*jpeg$"]),
@@ -109,10 +109,10 @@ def draw(generators, units):
 def measure(name, folder, number, scratch):
     """Rows of the table, each with some images that are no copies if they were drawn from noise."""
     seen, further, unseen = load(folder, name, np.random.default_rng(number))
-    backbone = load_encoder(JUDGE, SIDE)
+    backbone = load_encoder(ENCODER, SIDE)
     reference = [apply(backbone, images) for images in unseen]
 
-    def judge(rival, drawn, *, shown=False, **facts):
+    def assess(rival, drawn, *, shown=False, **facts):
         pairs = zip(reference, drawn, strict=True)
         means = pd.DataFrame(figures(real, apply(backbone, own), None) for real, own in pairs).mean()
         copy = find_copies(*map(np.concatenate, (drawn, seen, unseen))).nearest["copy"].to_numpy()
@@ -125,7 +125,7 @@ def measure(name, folder, number, scratch):
         ]
         return row | {"images": np.concatenate(fresh)}
 
-    yield judge("real", further)
+    yield assess("real", further)
     budget = None
     for rival, given in RIVALS.items():
         torch.manual_seed(number)
@@ -137,11 +137,11 @@ def measure(name, folder, number, scratch):
         generators, seconds = fit(options, units)
         budget = budget or seconds
         drawn, drawing = draw(generators, units)
-        yield judge(rival, drawn, shown=learned, steps=options.steps if learned else 0, fit_s=seconds, draw_s=drawing)
+        yield assess(rival, drawn, shown=learned, steps=options.steps if learned else 0, fit_s=seconds, draw_s=drawing)
         if hasattr(options, "variation"):
             generators[0].options = options.model_copy(update={"variation": VARIATION})
             drawn, drawing = draw(generators, units)
-            yield judge(f"{rival}, variation {VARIATION}", drawn, steps=options.steps, fit_s=seconds, draw_s=drawing)
+            yield assess(f"{rival}, variation {VARIATION}", drawn, steps=options.steps, fit_s=seconds, draw_s=drawing)
 
 
 def gallery(rows, file):

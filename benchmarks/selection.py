@@ -13,11 +13,11 @@ from synthtrial.select.selectors import SELECTORS, fit_selector, label_examples
 def selection(sheet, large):
     images, labels = discs(3000 if large else 300, 32, 0)
     eyes = np.random.default_rng(0).permutation(np.arange(len(labels)).reshape(-1, 2))  # a patient a row
-    taught, known, tested = np.array_split(eyes.ravel(), 3)
+    training, known, tested = np.array_split(eyes.ravel(), 3)
 
     def pool():
         places = PCA(32, random_state=0).fit_transform(images.reshape(len(images), -1) / 255)
-        members = [LogisticRegression().fit(places[part], labels[part]) for part in np.array_split(taught, 5)]
+        members = [LogisticRegression().fit(places[part], labels[part]) for part in np.array_split(training, 5)]
         return places, np.stack([member.predict_proba(places) for member in members])
 
     def ours(name):

@@ -58,8 +58,8 @@ def classifiers(sheet, large):
     parts = [Examples([stored(name, part[0])], part[1]) for name, part in (("train", train), ("val", val))]
 
     def ours(name, recipe):
-        lesson = TrainingData(*parts, [0, 1], augmented=True)
-        fitted = fit_all(name, [Training(name, ModelParams(backbone=name), recipe, lesson, n) for n in range(JOBS)])
+        data = TrainingData(*parts, [0, 1], augmented=True)
+        fitted = fit_all(name, [Training(name, ModelParams(backbone=name), recipe, data, n) for n in range(JOBS)])
         return predict_all("Predictions", [(one, parts[1].views[0]) for one in fitted])
 
     def theirs(name):

@@ -60,7 +60,10 @@ def isolate(study, stage, folder):
     for dep in [*stage.deps, *(str(file.relative_to(ROOT)) for file in ROOT.glob("s[rt]*/**/__init__.py"))]:
         source, target = (ROOT if is_code(dep) else study) / dep, folder / dep
         target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copytree(source, target, dirs_exist_ok=True) if source.is_dir() else shutil.copyfile(source, target)
+        if source.is_dir() and not source.is_symlink():
+            shutil.copytree(source, target, dirs_exist_ok=True)
+        else:
+            shutil.copyfile(source, target, follow_symlinks=False)
     whole = params.load(study / "params.yaml")
     parts = [nest(key, reduce(dict.get, key.split("."), whole)) for key in stage.params if key != "params.yaml"]
     (folder / "params.yaml").write_text(

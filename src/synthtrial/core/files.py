@@ -25,6 +25,11 @@ def channels_of(images: Any) -> int:
     return images.shape[-1]
 
 
+def in_colour(image: Images) -> Images:
+    """With three channels, as a view."""
+    return np.broadcast_to(image, (*image.shape[:-1], 3))
+
+
 def open_images(path: Path) -> Images:
     return np.load(path, mmap_mode="r")
 

@@ -82,7 +82,7 @@ class Gan(Generator):
 
         def discriminator_loss(step: int) -> Tensor:
             real, labels = seeds.batch(options.batch, options.size)
-            drawn[:] = generator(self._noise(options.batch), labels), labels  # drawn once, for both objectives
+            drawn[:] = generator(self._noise(options.batch), labels), labels  # drawn once, for both losses
             scores = discriminator(torch.cat([2 * real - 1, drawn[0].detach()]), labels.repeat(2))
             on_real, on_drawn = scores.float().chunk(2)
             return F.softplus(-on_real).mean() + F.softplus(on_drawn).mean()

@@ -92,7 +92,7 @@ class TwoLevelAutoencoder(Generator):
         return Phase(self.options.steps, [objective], "one_cycle", modules=[level])
 
     def sample(self, seeds: SeedSet, label: int, count: int) -> Iterator[Sample]:
-        """The three variants of every image, in a random order: as many images as there are real ones is a third."""
+        """The three variants of every real image, in a random order, repeated if `count` asks for more."""
         own = seeds.shuffled(label)
         picks = np.resize(torch.randperm(VARIANTS * len(own)).numpy(), count)
         for part in chunks(count):

@@ -94,7 +94,7 @@ class Sample:
 
 
 class Generator(nn.Module, ABC):
-    """Holds only what sampling needs. Discriminators and other scaffolding live inside `phases`."""
+    """Holds only what sampling needs. Discriminators are built inside `phases`."""
 
     options_type: ClassVar[type[Options]]
     description: ClassVar[str] = "a generator"

@@ -43,5 +43,5 @@ class _LabelPlanes(nn.Module):
 
     def forward(self, images: Tensor, labels: Tensor) -> Tensor:
         planes = F.one_hot(labels, self.classes)[..., None, None].expand(-1, -1, *images.shape[2:])
-        # Real and drawn images go through batch norm apart, as they do in the generator's turn.
+        # Real and drawn images go through batch norm apart, as they do in the generator's step.
         return torch.cat([self.body(part) for part in torch.cat([images, planes], 1).split(self.batch)])

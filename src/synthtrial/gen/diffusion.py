@@ -17,7 +17,7 @@ from synthtrial.nets.loop import Objective, Phase
 
 LEVELS = 100
 SIGMAS = np.geomspace(0.1, 16, LEVELS)
-"""Each level's noise, against the noise of the Gaussian model. Above these, that model needs no correcting."""
+"""The noise of each level, relative to the Gaussian model's. At higher noise, that model alone denoises well."""
 SAMPLING_STEPS = 8
 PATCH = 2
 
@@ -87,7 +87,7 @@ class Diffusion(Generator):
         def loss(step: int) -> Tensor:
             images, labels = seeds.batch(options.batch, options.size)
             clean = self.gaussian.standardise(images) / self._unit()
-            spread = (torch.arange(options.batch) + torch.rand(options.batch)) / options.batch  # every batch spans them
+            spread = (torch.arange(options.batch) + torch.rand(options.batch)) / options.batch  # stratified levels
             levels = hardware.to_device((spread * LEVELS).long().clamp(max=LEVELS - 1).numpy())
             sigma = self.sigmas[levels].view(-1, 1, 1, 1)
             found = self._denoise(clean + sigma * torch.randn(clean.shape, device=clean.device), levels, labels)

@@ -84,7 +84,7 @@ class ProjectedGan(Generator):
             if step % RENEW_EVERY == RENEW_EVERY - 1:
                 memory.renew(real(RENEWED))
             *seen, labels = memory.recall(batch)
-            drawn[:] = *features(self._paint(generator, labels)), labels  # drawn once, for both turns
+            drawn[:] = *features(self._paint(generator, labels)), labels  # drawn once, for both losses
             hinges = []
             for head, one, other in zip(heads, seen, drawn[:-1], strict=True):
                 on_real, on_drawn = head(torch.cat([one, other.detach()]), labels.repeat(2)).chunk(2)

@@ -23,7 +23,7 @@ def seed_set(design: Design, run: int, seeding: Seeding) -> pd.DataFrame:
 
 
 def held_out(design: Design, run: int, seeds: pd.DataFrame) -> pd.DataFrame:
-    """Real images of patients that the generator never sees: validation's or, if it took those, training's."""
+    """Real images of patients outside the seed set: from validation, and from training too if it took validation's."""
     offered = design.part(run, "val", *(["train"] if (seeds["role"] == "val").any() else []))
     return offered[~offered["group"].isin(seeds["group"])]
 
@@ -35,6 +35,6 @@ def quota(real: np.ndarray, parents: list[int], count: int | str) -> np.ndarray:
             return real
         case "even":
             return real.max() - real
-        case "below_mean":  # up to the smallest of the others: like the iDeComp paper's top-up, past the mean
+        case "below_mean":  # as in iDeComp: up to the smallest subclass that is not below the mean
             return (real[real >= real.mean()].min() - real).clip(0)
     return np.round(int(count) * real / np.bincount(parents, real)[parents]).astype(int)

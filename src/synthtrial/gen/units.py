@@ -37,7 +37,7 @@ class Unit:
 
     def origin(self, made: pd.DataFrame) -> dict[str, np.ndarray]:
         """The columns parent_a, parent_b and weight, from the provenance table that `draw` wrote."""
-        real = np.append(self.seen["image"], -1)  # position -1 stays -1
+        real = np.append(self.seen["image"], -1)  # so that position -1, which means no parent, gives -1
         return {"parent_a": real[made["first"]], "parent_b": real[made["second"]], "weight": made["weight"].to_numpy()}
 
     def seed_set(self, images: Path) -> SeedSet:

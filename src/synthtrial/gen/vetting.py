@@ -1,7 +1,7 @@
 """A verifier's look at each checkpoint (iDeComp's closing proposal).
 
-The most confidence would go to a generator that draws one caricature a class. So the verifier's confidence in
-drawn images is to be spread as its confidence in held-out real ones is.
+The highest confidence would favour a collapsed generator that draws one easy image a class. So the score is the
+distance between the verifier's confidences in drawn images and in held-out real ones.
 """
 
 from pathlib import Path

@@ -68,7 +68,7 @@ def _logs(probabilities: np.ndarray) -> np.ndarray:
 
 
 def _loss(logits: np.ndarray, labels: np.ndarray) -> float:
-    """Summed over images, with classes counting equally. Platt's softened targets keep a perfect score finite."""
+    """Summed over images, with classes counting equally. Platt's soft targets keep the logits finite."""
     counts, classes = np.bincount(labels)[labels], logits.shape[1]
     doubt = (1 / (counts + 2))[:, None]
     targets = np.where(np.eye(classes, dtype=bool)[labels], 1 - doubt, doubt / (classes - 1))

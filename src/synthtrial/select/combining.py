@@ -69,11 +69,11 @@ def _dynamic(
     from synthtrial.select.dynamic import answer  # a slow import that most studies do not need
 
     validation = descriptors[: len(labels)]
-    places = reducer(validation, components).fit(validation).transform(descriptors)
+    features = reducer(validation, components).fit(validation).transform(descriptors)
     for name in names:
 
         def learn(known: np.ndarray, name: str = name) -> np.ndarray:
-            return answer(name, places, opinions, known, labels[known])
+            return answer(name, features, opinions, known, labels[known])
 
         np.save(out / f"{name}.npy", cross_fit(learn, groups, opinions.mean(0)))
         advance()

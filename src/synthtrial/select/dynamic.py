@@ -15,24 +15,24 @@ NEIGHBOURS = 7
 """DESlib's default. With no more images to learn from than that, the pool votes."""
 
 
-def answer(name: str, places: np.ndarray, opinions: np.ndarray, known: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def answer(name: str, features: np.ndarray, opinions: np.ndarray, known: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Probabilities for all images, after learning from those at the positions `known`, which have these labels.
 
-    `places` is the space in which neighbours are sought. DESlib's `predict` decides: where its `predict_proba`
-    favours another class, the two classes' probabilities change places.
+    `features` is the space in which neighbours are sought. DESlib's `predict` decides: where its `predict_proba`
+    favours another class, the two classes' probabilities are swapped.
     """
     if len(known) <= NEIGHBOURS:
         return opinions.mean(0)
     classes = opinions.shape[-1]
     # DESlib knows only the classes that it is shown, so an absent one gets an image that is no image's neighbour.
     absent = np.setdiff1d(np.arange(classes), labels)
-    far = np.full((len(absent), places.shape[1]), 1e6) + absent[:, None]
-    rows = np.concatenate([places, far]).astype(float)
+    far = np.full((len(absent), features.shape[1]), 1e6) + absent[:, None]
+    rows = np.concatenate([features, far]).astype(float)
     positions = {row.tobytes(): position for position, row in enumerate(rows)}
     pool = [_Stored(positions, np.concatenate([own, np.eye(classes)[absent]])) for own in opinions]
     model = METHODS[name](pool, k=NEIGHBOURS, random_state=0)
     model._validate_data = functools.partial(validate_data, model)  # DESlib 0.3.7 calls it; scikit-learn 1.7 moved it
-    asked = rows[: len(places)]
+    asked = rows[: len(features)]
     with warnings.catch_warnings(action="ignore"):  # it divides by zero where no member is competent
         model.fit(np.concatenate([rows[known], far]), np.r_[labels, absent])
         called, chances = model.predict(asked), model.predict_proba(asked)

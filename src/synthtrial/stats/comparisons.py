@@ -20,7 +20,8 @@ def analysis_of(trial: Trial, family: int = 0) -> Analysis:
     """`family` is the number of comparisons under Holm's correction."""
     layout = trial.layout
     found = Analysis(
-        **trial.params.model_dump() | {"positive": trial.params.positive_among(trial.classes)},
+        **trial.params.model_dump(exclude={"positive"}),
+        positive=trial.params.positive_among(trial.classes),
         classes=trial.classes,
         untested_classes=[name for k, name in enumerate(trial.classes) if k not in layout.present],
         design="shared" if layout.shared else "folds",

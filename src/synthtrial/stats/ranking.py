@@ -76,7 +76,7 @@ class Ranking:
             shifts = values - values.mean()
             value += values.sum()
             for rows, ranked, (_, pull), shift in zip(self._blocks, self._rank(k), scored, shifts, strict=True):
-                # A fold's own mean hides the luck of its few patients. Each side gets half of that variance back.
+                # Centring within a fold removes the variance between folds. Positives and negatives each get half back.
                 if not layout.shared:
                     pull += shift / np.sqrt(2) / np.where(ranked.positive, ranked.ill.sum(), ranked.well.sum())
                 pulls[rows] += pull

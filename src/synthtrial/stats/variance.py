@@ -89,9 +89,9 @@ def difference(layout: Layout, method: Linear, control: Linear) -> Estimate:
     delta = method - control
     found = estimate(layout, delta)
     strata = layout.by_class if delta.by_class else layout.as_one
-    # However alike the patients seen, the evidence is never more than that of a sign test in which they all agree.
+    # A floor, so that the p-value is never below that of a sign test in which all patients agree.
     unanimous = float(delta.value / stdtrit(found.patient_df, 0.5 ** min(max(layout.groups, 2), 100))) ** 2
-    least = max(overlap(layout) * found.patients, _unseen(strata, delta.rows), unanimous)
+    least = max(overlap(layout) * found.patients, _variance_floor(strata, delta.rows), unanimous)
     return replace(found, patients=max(found.patients, least - found.training))
 
 
@@ -107,18 +107,18 @@ def overlap(layout: Layout) -> float:
 
 def _by_patient_and_run(layout: Layout, strata: Strata, rows: Floats) -> Floats:
     """The corrected contributions, summed as (patients, runs)."""
-    if layout.shared:  # a run that is better on every patient is no patient's doing
+    if layout.shared:  # remove each run's mean, which is variance between runs and not between patients
         block = layout.run * strata.count + strata.of_row
         rows = rows - (np.bincount(block, rows) / np.bincount(block))[block]
     cells = np.bincount(layout.group * layout.runs + layout.run, rows * strata.enlarge, layout.groups * layout.runs)
     return cells.reshape(-1, layout.runs).astype(float, copy=False)
 
 
-def _unseen(strata: Strata, rows: Floats) -> float:
-    """The least variance to believe, since methods that agree on a few patients may yet differ on the next.
+def _variance_floor(strata: Strata, rows: Floats) -> float:
+    """A floor on the variance, since methods that agree on a few patients may yet differ on the next.
 
-    It is that of one more patient a class on each of whose images they differ, either way. It fades as patients are
-    seen on whom they do differ.
+    It is the variance that one more patient a class would add if the methods disagreed on all of that patient's
+    images. It shrinks with the number of patients on whom they have been seen to disagree.
     """
     count = strata.count
     usual = np.array([np.median(rows[strata.of_row == k]) for k in range(count)])

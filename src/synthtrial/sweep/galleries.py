@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from synthtrial.core.files import in_colour
 from synthtrial.outputs.generate import GenerateOutput
 from synthtrial.report.charts import canvas
 from synthtrial.sweep.grid import label
@@ -29,7 +30,7 @@ def write_galleries(results: list[Result], out: Path) -> None:
     with canvas.style():
         figure, grid = canvas.panels(len(rows), 7.2, 7.2 / ACROSS, across=1, gap=(0, 0.25))
         for axes, ((_, title), row) in zip(grid, rows.items(), strict=True):
-            axes.imshow(np.broadcast_to(row, (*row.shape[:2], 3)))
+            axes.imshow(in_colour(row))
             axes.set_title(canvas.wrap(title, 100, 1), loc="left", pad=3)
             axes.set_axis_off()
         figure.savefig(out / NAME, dpi=130, bbox_inches="tight")

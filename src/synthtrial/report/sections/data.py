@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
+from synthtrial.core.files import in_colour
 from synthtrial.outputs.crop import EDGES
 from synthtrial.report.blocks import Block, Chart, Group, Heading, Notes, Pictures, Table, Text
 from synthtrial.report.charts.flow import flow
@@ -142,6 +143,6 @@ def _crops(study: Study) -> Iterator[Block]:
 
 
 def _boxed(image: np.ndarray, box: np.ndarray) -> np.ndarray:
-    picture = Image.fromarray(np.broadcast_to(image, (*image.shape[:2], 3))).resize((192, 192))
+    picture = Image.fromarray(in_colour(image)).resize((192, 192))
     ImageDraw.Draw(picture).rectangle((box * 191).tolist(), outline="#4dffea", width=2)
     return np.asarray(picture)
