@@ -64,11 +64,13 @@ def _complete(tree: CommentedMap, section: BaseModel, usual: object, prefix: str
         return next((position for position, found in enumerate(within) if found), len(shown))
 
     kind, plain = type(section), section.model_dump(mode="json")
+    last = int(bool(prefix and tree))  # a block's last key holds the blank line after it, so new keys go before it
     for key in sorted(plain, key=place):
         value, default = getattr(section, key), getattr(usual, key, kind.model_fields[key].default)
         named = isinstance(value, dict) and any(isinstance(item, BaseModel) for item in value.values())
         if key not in tree and (value != default or place(key) < len(shown)):
-            tree[key] = CommentedMap() if named or isinstance(value, BaseModel) else _on_one_line(plain[key])
+            nested = named or isinstance(value, BaseModel)
+            tree.insert(len(tree) - last, key, CommentedMap() if nested else _on_one_line(plain[key]))
             tree.yaml_add_eol_comment(describe(kind, key), key, column=36)
             if isinstance(value, BaseModel) and not prefix:
                 tree.yaml_set_comment_before_after_key(key, before="\n")
