@@ -5,6 +5,7 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageOps
 
 from synthtrial.core.errors import UserError
@@ -30,6 +31,7 @@ GREY = {
     "png-in-disguise.jpg": lambda image, name: image.save(name, "PNG"),
     **{f"{mode}.png": lambda image, name, mode=mode: image.convert(mode).save(name) for mode in ("P", "LA", "RGBA")},
     "float.tif": lambda image, name: Image.fromarray(np.asarray(image, np.float32) / 255).save(name),
+    "double.tif": lambda image, name: tifffile.imwrite(name, np.asarray(image) / 3 - 40),
     "big-endian.tif": lambda image, name: Image.fromarray(deep(image, 16).astype(">u2")).save(name),
     **{
         f"{bits}.{kind}": lambda image, name, bits=bits: Image.fromarray(deep(image, bits)).save(name)
@@ -42,6 +44,7 @@ GREY = {
 COLOUR = {
     "plain.png": Image.Image.save,
     "cmyk.tif": lambda image, name: image.convert("CMYK").save(name),
+    "float.tif": lambda image, name: tifffile.imwrite(name, np.asarray(image, np.float32) / 255, photometric="rgb"),
     "alpha.png": lambda image, name: image.convert("RGBA").save(name),
     **{
         f"{bits}.{kind}": lambda image, name, bits=bits: imagecodecs.imwrite(name, deep(image, bits))

@@ -39,6 +39,31 @@ def voi_table():
     return [table]
 
 
+def item(**tags):
+    data = pydicom.Dataset()
+    data.update(tags)
+    return data
+
+
+def table(descriptor, entries):
+    data = pydicom.Dataset()
+    data.add_new("LUTDescriptor", "US", descriptor)
+    data.add_new("LUTData", "OW", entries.tobytes())
+    return [data]
+
+
+def groups():
+    rescale, window = item(RescaleSlope=1, RescaleIntercept=-1024), item(WindowCenter=127.5, WindowWidth=255)
+    return [item(PixelValueTransformationSequence=[rescale], FrameVOILUTSequence=[window])]
+
+
+RAMP = np.rint(np.linspace(0, 255, 4096)).astype(np.uint16)
+EMPTY = ("RescaleSlope", "RescaleIntercept", "WindowCenter", "WindowWidth", "NumberOfFrames", "Modality")
+PALETTE = {
+    f"{colour}PaletteColorLookupTable{part}": value
+    for colour in ("Red", "Green", "Blue")
+    for part, value in {"Descriptor": [256, 0, 16], "Data": (LEVELS * 257).tobytes()}.items()
+}
 WINDOW = {"RescaleSlope": 2, "RescaleIntercept": -1000, "WindowCenter": [255.5, 40], "WindowWidth": [511, 80]}
 FORMS = {
     "8 bits": (LEVELS.astype(np.uint8), {"bits": 8}),
@@ -49,7 +74,37 @@ FORMS = {
     "rescale and window": (LEVELS + 500, WINDOW),
     "MONOCHROME1 and window": (755 - LEVELS, {"kind": "MONOCHROME1", **WINDOW}),
     "signed": (LEVELS.astype(np.int16) - 128, {"bits": 16, "WindowCenter": 0, "WindowWidth": 256}),
-    "CT without a window": (TWELVE, {"Modality": "CT", "RescaleSlope": 1, "RescaleIntercept": -1024}),
+    "enhanced CT": (LEVELS + 1024, {"Modality": "CT", "SharedFunctionalGroupsSequence": groups()}),
+    "enhanced, by frame": (
+        LEVELS + 1024,
+        {"Modality": "CT", "PerFrameFunctionalGroupsSequence": groups(), "WindowCenter": 9, "WindowWidth": 9},
+    ),
+    "empty tags": (TWELVE, dict.fromkeys(EMPTY) | {"VOILUTSequence": [], "ModalityLUTSequence": []}),
+    "a window without width": (TWELVE, {"WindowCenter": 0, "WindowWidth": 0}),
+    "MR with a stale window": (TWELVE, {"Modality": "MR", "WindowCenter": 50, "WindowWidth": 100}),
+    "negative slope": (4095 - TWELVE, {"RescaleSlope": -1, "RescaleIntercept": 0}),
+    "narrow window": (
+        LEVELS,
+        {"RescaleSlope": 0.002, "RescaleIntercept": 0, "WindowCenter": 0.255, "WindowWidth": 0.51},
+    ),
+    "table of 12 bits said to be 16": (LEVELS, {"VOILUTSequence": table([256, 0, 16], TWELVE)}),
+    "long table of 8 bits in words": (TWELVE, {"VOILUTSequence": table([4096, 0, 8], RAMP)}),
+    "long table of packed bytes": (TWELVE, {"VOILUTSequence": table([4096, 0, 8], RAMP.astype(np.uint8))}),
+    "table of 65,536 entries": (
+        LEVELS * 257,
+        {"bits": 16, "VOILUTSequence": table([0, 0, 16], np.arange(2**16, dtype="u2"))},
+    ),
+    "table from a negative value": (
+        LEVELS,
+        {"RescaleSlope": 1, "RescaleIntercept": -128, "VOILUTSequence": table([256, 2**16 - 128, 12], TWELVE)},
+    ),
+    "modality table": (255 - LEVELS, {"ModalityLUTSequence": table([256, 0, 16], 4095 - TWELVE)}),
+    "palette": (LEVELS.astype(np.uint8), {"kind": "PALETTE COLOR", "bits": 8, **PALETTE}),
+    "deep RGB": (np.dstack([TWELVE] * 3), {"kind": "RGB", "bits": 16}),
+    "HTJ2K": (
+        TWELVE,
+        {"bits": 16, "syntax": uid.HTJ2KLossless, "frame": imagecodecs.htj2k_encode(TWELVE, reversible=True)},
+    ),
     "VOI table": (LEVELS + 100, {"VOILUTSequence": voi_table()}),
     "RGB": (np.dstack([LEVELS.astype(np.uint8)] * 3), {"kind": "RGB", "bits": 8}),
     "YBR": (np.dstack([LEVELS, *[LEVELS * 0 + 128] * 2]).astype(np.uint8), {"kind": "YBR_FULL", "bits": 8}),
@@ -84,6 +139,14 @@ def test_lossless_colour_and_lossy_12_bits():
     frame = imagecodecs.jpeg8_encode(TWELVE, level=99, bitspersample=12)
     path = write("b.dcm", TWELVE, syntax=uid.JPEGExtended12Bit, frame=frame)
     assert np.abs(stored(path, 16)[..., 0] - LEVELS.astype(int)).max() <= 1
+
+
+def test_an_object_that_is_no_image_is_named():
+    report = item(SOPClassUID=uid.BasicTextSRStorage, SOPInstanceUID="1.2")
+    report.file_meta = pydicom.dataset.FileMetaDataset(item(TransferSyntaxUID=uid.ExplicitVRLittleEndian))
+    report.save_as("report.dcm", enforce_file_format=True)
+    with pytest.raises(Unreadable, match=r"not an image \(Basic Text SR\)"):
+        stored(Path("report.dcm"), 16)
 
 
 def test_frames_and_damage_get_a_message():

@@ -1,4 +1,6 @@
+import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,8 @@ from pydicom.data import get_testdata_file
 from typer.testing import CliRunner
 
 from synthtrial.cli.app import app
-from tests.model.stored import FILES, FROZEN
+from synthtrial.model.params import ShipParams
+from tests.model.stored import FILES, FROZEN, edited
 
 
 @pytest.fixture(autouse=True)
@@ -96,3 +99,40 @@ def test_bad_options_stop_it_before_anything_is_written(tmp_path, more, message)
     result = predict(*more)
     assert (result.exit_code, message in said(result)) == (1, True)
     assert [path.name for path in tmp_path.iterdir()] == ["images"]
+
+
+def test_it_overwrites_only_its_own_table():
+    assert [predict(*more).exit_code for more in (["--explain", "maps"], [])] == [0, 0]
+    annotated = pd.read_csv("p.csv").assign(truth="large_cup").to_csv(index=False).encode()
+    for theirs in (b"path,label\n00.png,ill\n", "path,label\n".encode("utf-16"), annotated):
+        Path("p.csv").write_bytes(theirs)
+        result = predict()
+        assert (result.exit_code, Path("p.csv").read_bytes()) == (1, theirs)
+        assert "is not a table as `predict` writes it" in said(result)
+
+
+def test_masks_are_passed_over_and_counted(images):
+    for number, file in enumerate(FILES):
+        mask = np.zeros((48, 48), np.uint8)
+        mask[10 : 20 + number, 10:30] = 255
+        Image.fromarray(mask).save(images / f"{file.stem}_mask.png")
+    assert "Passed over 12 of the files" in said(predict())
+    assert pd.read_csv("p.csv")["path"].tolist() == [f"images/{file.name}" for file in FILES]
+
+
+def test_a_threshold_that_is_kept_as_told_gives_the_same_labels(tmp_path):
+    told = said(predict("--sensitivity", "0.1", "--positive", "large_cup"))
+    assert "the sensitivity for 'large_cup' is" in told
+    threshold, positive = re.search(r"ship.threshold to (\S+) and ship.positive to '(\w+)'", told).groups()
+    expected = pd.read_csv("p.csv")["label"]
+    ship = ShipParams(threshold=threshold, positive=positive).model_dump()
+    predict(model=edited("format2", tmp_path / "model", lambda saved: saved.update(ship)))
+    assert pd.read_csv("p.csv")["label"].equals(expected)
+
+
+def test_without_a_positive_class_it_labels_and_asks_before_a_sensitivity(tmp_path):
+    model = edited("format2", tmp_path / "model", lambda saved: saved.update(positive=None, threshold=None))
+    assert predict(model=model).exit_code == 0
+    table = pd.read_csv("p.csv")
+    assert ("p_" + table["label"]).equals(table.filter(like="p_").idxmax(axis=1))
+    assert "with --positive: large_cup, small_cup" in said(predict("--sensitivity", "0.9", model=model))

@@ -1,19 +1,16 @@
-"""For any backbone: shared layers change no number, and heat maps find what decides."""
+"""Heat maps, for several families of backbones."""
 
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
-from torch.utils.flop_counter import FlopCounterMode
 
 from synthtrial.compute import hardware
 from synthtrial.model.explain import heat_maps
-from synthtrial.model.sharing import share_first_layers
-from synthtrial.model.systems import Member, features_of
+from synthtrial.model.systems import Member
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.classifier import Classifier
-from synthtrial.nets.fitting import unfreeze
 from synthtrial.nets.loop import place
 
 
@@ -23,8 +20,8 @@ def network(name):
     return backbone.eval().requires_grad_(False)
 
 
-@pytest.mark.parametrize("name", ["test_resnet", "test_convnext", "test_vit"])
-def test_a_heat_map_lies_on_the_spot_that_decides(name):
+def corner_maps(name, label=1):
+    """The maps of four images with a bright corner each, for a head that looks for one."""
     backbone, crops = network(name), np.full((5, 64, 64, 1), 120, np.uint8)
     corners = [(0, 0), (0, 48), (48, 0), (48, 48)]
     for crop, (top, left) in zip(crops, corners, strict=False):
@@ -37,26 +34,17 @@ def test_a_heat_map_lies_on_the_spot_that_decides(name):
         systems=[SimpleNamespace(members={"one": Member(backbone, head, (0,))})],
         answer=lambda crops: SimpleNamespace(answering=[np.ones((1, len(crops)), bool)]),
     )
-    maps = heat_maps(model, crops[:4], np.ones(4, int))
-    assert maps.reshape(4, 2, 32, 2, 32).mean((2, 4)).reshape(4, 4).argmax(1).tolist() == [0, 1, 2, 3]
+    return heat_maps(model, crops[:4], np.full(4, label))
 
 
-@pytest.mark.parametrize("name", ["test_resnet", "test_efficientnet", "test_convnext", "test_vit", "densenetblur121d"])
-def test_first_layers_that_training_left_alone_run_once_and_change_no_number(name):
-    pair, images = [network(name), network(name)], torch.rand(2, 3, 64, 64)
-    for weights in unfreeze(pair[1], 0.3):
-        weights.data += 0.01 * torch.randn_like(weights)
-    pair[1].eval().requires_grad_(False)
+@pytest.mark.parametrize("name", ["mobilevit_xxs", "edgenext_xx_small", "pvt_v2_b0", "torchvision:squeezenet1_1"])
+def test_networks_that_fold_patches_or_mix_layouts_give_a_map_for_each_image(name):
+    maps = np.maximum(corner_maps(name, 0), corner_maps(name, 1))  # random weights may show evidence for either
+    assert maps.shape == (4, 64, 64)
+    assert maps.max((1, 2)) == pytest.approx(1)
+    assert not np.allclose(maps[0], maps[3], atol=0.1)
 
-    def answers():
-        features = features_of(images)
-        with FlopCounterMode(display=False) as counter:
-            found = torch.stack([torch.stack(features(backbone, (0, 4))) for backbone in pair])
-        return found, counter.get_total_flops()
 
-    expected, apart = answers()
-    share_first_layers(pair)
-    found, together = answers()
-    assert torch.equal(found, expected)
-    assert not torch.equal(found[0], found[1])
-    assert together < 0.95 * apart
+@pytest.mark.parametrize("name", ["test_resnet", "test_convnext", "test_vit"])
+def test_a_heat_map_lies_on_the_spot_that_decides(name):
+    assert corner_maps(name).reshape(4, 2, 32, 2, 32).mean((2, 4)).reshape(4, 4).argmax(1).tolist() == [0, 1, 2, 3]

@@ -1,5 +1,6 @@
 """`synthtrial predict`."""
 
+import csv
 import os
 from pathlib import Path
 from typing import Annotated
@@ -31,6 +32,8 @@ def predict(
     existing = next(path for path in (out, *out.absolute().parents) if path.exists())
     if existing.is_dir() == (existing == out) or not os.access(existing, os.W_OK):
         raise UserError(f"{out} cannot be written. Give --out another file.")
+    if out.exists() and not _holds_predictions(out):
+        raise UserError(f"{out} exists, and is not a table as `predict` writes it. Give --out another file.")
     if explain:
         require_empty(explain)
     read_manifest(model)
@@ -49,7 +52,7 @@ def predict(
     loaded = Model(model)
     table = loaded.predict(files, sensitivity=sensitivity, positive=positive)
     write_csv(out, table)
-    if explain:  # afterwards, so that the predictions are kept whatever happens here
+    if explain:  # after the first write, so that a failure here loses no prediction
         write_csv(out, table.assign(heat_map=loaded.explain(files, table["label"], explain)))
     failed = int(table["label"].isna().sum())
     console.print(f"Wrote {len(files) - failed:,} predictions to {out}. For research: this is not a medical device.")
@@ -59,3 +62,11 @@ def predict(
         notices.print(f"Unlike the training images: {unusual:,}. See the column unusual, and distrust those answers.")
     if failed:
         raise UserError(f"{failed:,} of the files cannot be read. They are named above, and have no label in {out}.")
+
+
+def _holds_predictions(file: Path) -> bool:
+    """A table with any other column, such as one that the user added, holds work that must not be lost."""
+    with file.open(encoding="utf-8", errors="replace", newline="") as lines:
+        columns = next(csv.reader(lines), [])
+    fixed = [name for name in columns if not name.startswith("p_") and name != "heat_map"]
+    return fixed == ["path", "label", "member", "unusual", "unusual_score", "note"] or not file.stat().st_size

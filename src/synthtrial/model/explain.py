@@ -1,6 +1,7 @@
 """Grad-CAM heat maps (Selvaraju et al. 2017): where the members that answered found the label."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -99,20 +100,28 @@ def _target(backbone: Backbone, image: Tensor) -> tuple[nn.Module, Callable[[Ten
         backbone(image)
     for hook in hooks:
         hook.remove()
+    # A layer that runs twice has no single map. One that works on windows or groups of patches has them as its batch.
+    runs = Counter(layer for _, layer, _ in shapes)
+    shapes = [(name, layer, shape) for name, layer, shape in shapes if runs[layer] == 1 and shape[:1] == (1,)]
     # After a transformer's last attention only the class token matters, so the patches are read just before it.
-    if tokens := [layer for name, layer, shape in shapes if len(shape) == 3 and name.endswith(("norm1", "ln_1"))]:
+    tokens = [layer for name, layer, shape in shapes if name.endswith(("norm1", "ln_1")) and _are_patches(shape)]
+    if tokens:
         return tokens[-1], _patches
-    # Deeper names are branches inside a block.
-    grids = [(layer, shape) for name, layer, shape in shapes if len(shape) == 4 and name.count(".") <= 1]
-    grids = [(layer, shape) for layer, shape in grids if [one for _, one, _ in shapes].count(layer) == 1]
-    if not grids:
+    grids = [(name, layer, shape) for name, layer, shape in shapes if len(shape) == 4 and shape[2] in shape[1::2]]
+    if not (grids := [grid for grid in grids if grid[0].count(".") <= 1]):  # deeper names are branches inside a block
         raise UserError(f"'{backbone.name}' has no layer with a map of the image, so it gives no heat map.")
-    layer, shape = next((grid for grid in reversed(grids) if grid[1][2] >= LEAST_GRID), grids[0])
+    _, layer, shape = next((grid for grid in reversed(grids) if grid[2][2] >= LEAST_GRID), grids[0])
     return layer, (lambda maps: maps) if shape[2] == shape[3] else (lambda maps: maps.movedim(-1, 1))
 
 
+def _are_patches(shape: tuple[int, ...]) -> bool:
+    """A square of patches, after at most a class token, a distillation token and four registers."""
+    side = math.isqrt(shape[1]) if len(shape) == 3 else 0
+    return side >= LEAST_GRID and shape[1] - side**2 <= 6
+
+
 def _patches(tokens: Tensor) -> Tensor:
-    side = math.isqrt(tokens.shape[1])  # class and register tokens come first
+    side = math.isqrt(tokens.shape[1])
     return tokens[:, -side * side :].unflatten(1, (side, side)).movedim(-1, 1)
 
 

@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from synthtrial.core.errors import UserError
+from synthtrial.core.terminal import notices
 from synthtrial.data.finding.entries import Pixels
 from synthtrial.data.finding.walk import walk
+from synthtrial.data.reading import image_files
 
 Source = Path | str | np.ndarray
 Sources = Source | Iterable[Source]
@@ -19,7 +21,7 @@ def listed(sources: Sources) -> list[Pixels]:
     """One item an image."""
     if isinstance(sources, str | os.PathLike):
         path = Path(sources)
-        return list(walk(path).images.values()) if path.is_dir() else [path]
+        return list(_in_folder(path)) if path.is_dir() else [path]
     if hasattr(sources, "__array_interface__") and (values := np.asarray(sources)).dtype.kind in "biuf":
         if values.ndim == 2 or (values.ndim == 3 and values.shape[2] <= 4):
             return [values]
@@ -29,6 +31,13 @@ def listed(sources: Sources) -> list[Pixels]:
     if not isinstance(sources, Iterable) or hasattr(sources, "__dlpack__") != isinstance(sources, np.ndarray):
         raise UserError(f"A {type(sources).__name__} is no image. Give files, folders or NumPy arrays.")
     return [image for source in sources for image in listed(source)]
+
+
+def _in_folder(folder: Path) -> list[Path]:
+    files = image_files(folder)
+    if masks := len(walk(folder).images) - len(files):
+        notices.print(f"Passed over {masks:,} of the files in {folder}, which are masks or not images.")
+    return files
 
 
 def is_converted(image: Pixels) -> bool:

@@ -54,7 +54,7 @@ class Model:
         self.manifest = read_manifest(self.folder)
         self.classes = self.manifest.classes
         with torch.random.fork_rng(devices=[]):  # building networks must not advance the caller's random numbers
-            self.systems = Loader(self.folder).systems(self.manifest.systems)
+            self.systems = list(map(Loader(self.folder).system, self.manifest.systems))
             self._segmenter = None
             if self.manifest.segmenter:
                 from synthtrial.crop.segmenter import Segmenter  # a slow import that most models do not need

@@ -14,7 +14,6 @@ from torch import Tensor
 
 from synthtrial.core.errors import UserError
 from synthtrial.model.manifest import SavedSelector, SavedSystem, read_arrays
-from synthtrial.model.sharing import Results, reusing, share_first_layers
 from synthtrial.nets.augment import turn
 from synthtrial.nets.backbones import Backbone, resize
 from synthtrial.nets.classifier import Classifier
@@ -29,13 +28,7 @@ Features = Callable[[Backbone, tuple[int, ...]], Sequence[Tensor]]
 def features_of(images: Tensor) -> Features:
     """Each view is resized once for all backbones of its size, and a backbone runs once for all its heads."""
     view = functools.cache(lambda symmetry, size: resize(turn(images, symmetry), size))
-    results: dict[int, Results] = {}
-
-    def encode(backbone: Backbone, symmetry: int) -> Tensor:
-        with reusing(results.setdefault(symmetry, {})):
-            return backbone(view(symmetry, backbone.size))
-
-    return functools.cache(lambda backbone, symmetries: [encode(backbone, symmetry) for symmetry in symmetries])
+    return functools.cache(lambda backbone, symmetries: [backbone(view(one, backbone.size)) for one in symmetries])
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,16 +69,11 @@ class Loader:
         self.folder = folder
         self.member = functools.cache(self._member)
         self._shared = functools.cache(self._frozen)
-        self._encoder = functools.cache(self._frozen)  # apart from members' backbones, since it gets hooks
+        self._encoder = functools.cache(self._frozen)  # a selector's own copy, since reading its layers adds hooks
         # Copying a network is ten times as fast as drawing its initial weights again.
         self._blank = functools.cache(lambda name, size: Backbone(name, size, pretrained=False))
 
-    def systems(self, saved: list[SavedSystem]) -> list[System]:
-        systems = list(map(self._system, saved))
-        share_first_layers([member.backbone for system in systems for member in system.members.values()])
-        return systems
-
-    def _system(self, saved: SavedSystem) -> System:
+    def system(self, saved: SavedSystem) -> System:
         members = {name: self.member(file) for name, file in saved.members.items()}
         return System(saved, members, self._selector(saved.selector) if saved.selector else None)
 
