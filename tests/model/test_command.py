@@ -10,6 +10,7 @@ from pydicom.data import get_testdata_file
 from typer.testing import CliRunner
 
 from synthtrial.cli.app import app
+from synthtrial.model.inputs import listed
 from synthtrial.model.params import ShipParams
 from tests.model.stored import FILES, FROZEN, edited
 
@@ -118,6 +119,7 @@ def test_masks_are_passed_over_and_counted(images):
         Image.fromarray(mask).save(images / f"{file.stem}_mask.png")
     assert "Passed over 12 of the files" in said(predict())
     assert pd.read_csv("p.csv")["path"].tolist() == [f"images/{file.name}" for file in FILES]
+    assert listed(sorted(images.iterdir())) == [images / file.name for file in FILES]
 
 
 def test_a_threshold_that_is_kept_as_told_gives_the_same_labels(tmp_path):

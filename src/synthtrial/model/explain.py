@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -19,10 +19,8 @@ from synthtrial.core.terminal import progress
 from synthtrial.data.auditing.dump import unique_name
 from synthtrial.data.finding.entries import Pixels
 from synthtrial.data.finding.walk import origin_of, stem
+from synthtrial.model.systems import System
 from synthtrial.nets.backbones import Backbone
-
-if TYPE_CHECKING:
-    from synthtrial.model.loaded import Model
 
 BATCH = 8
 LEAST_GRID = 4
@@ -30,7 +28,16 @@ LEAST_GRID = 4
 LEAST_SIDE = 256
 
 
-def write_heat_maps(model: "Model", images: list[Pixels], labels: np.ndarray, folder: Path) -> list[str]:
+class Explained(Protocol):
+    """The part of `Model` that heat maps need."""
+
+    systems: list[System]
+
+    def read(self, images: Sequence[Pixels]) -> tuple[np.ndarray, list[int], list[str]]: ...
+    def answer(self, crops: np.ndarray) -> Any: ...
+
+
+def write_heat_maps(model: Explained, images: list[Pixels], labels: np.ndarray, folder: Path) -> list[str]:
     """A PNG for each image that has a label and can be read, with its crop and heat map. Returns their paths."""
     folder.mkdir(parents=True, exist_ok=True)
     paths, taken = [""] * len(images), set[str]()
@@ -47,7 +54,7 @@ def write_heat_maps(model: "Model", images: list[Pixels], labels: np.ndarray, fo
     return paths
 
 
-def heat_maps(model: "Model", crops: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def heat_maps(model: Explained, crops: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """(image, side, side) from 0 to 1. A member counts by its share of the answer and its belief in the label."""
     heads: dict[Backbone, list[tuple[nn.Module, np.ndarray]]] = {}
     for system, answering in zip(model.systems, model.answer(crops).answering, strict=True):

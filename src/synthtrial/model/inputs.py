@@ -10,7 +10,7 @@ from synthtrial.core.errors import UserError
 from synthtrial.core.terminal import notices
 from synthtrial.data.finding.entries import Pixels
 from synthtrial.data.finding.walk import walk
-from synthtrial.data.reading import image_files
+from synthtrial.data.reading import image_files, without_masks
 
 Source = Path | str | np.ndarray
 Sources = Source | Iterable[Source]
@@ -30,7 +30,12 @@ def listed(sources: Sources) -> list[Pixels]:
         raise UserError(f"An array has the shape {values.shape}. Give (count, height, width), or channels after those.")
     if not isinstance(sources, Iterable) or hasattr(sources, "__dlpack__") != isinstance(sources, np.ndarray):
         raise UserError(f"A {type(sources).__name__} is no image. Give files, folders or NumPy arrays.")
-    return [image for source in sources for image in listed(source)]
+    images = [image for source in sources for image in listed(source)]
+    files = [image for image in images if isinstance(image, Path)]
+    masks = set(files) - set(without_masks(files)) if files else set()  # as when a shell expands *.png
+    if masks:
+        notices.print(f"Passed over {len(masks):,} of the files, which are masks of the others.")
+    return [image for image in images if not (isinstance(image, Path) and image in masks)]
 
 
 def _in_folder(folder: Path) -> list[Path]:

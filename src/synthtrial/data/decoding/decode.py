@@ -42,7 +42,6 @@ class Opened:
     width: int
     height: int
     """Of the whole picture, upright."""
-    patient: str = ""
     scaled: Scaled = field(default_factory=Scaled)
     lossy: bool = False
     box: tuple[float, float, float, float] | None = None
@@ -86,8 +85,7 @@ def open_image(pixels: Pixels, side: int | None, scaling: Scaling | None = ROBUS
 
         values, header = read_dicom(pixels)
         values, scaled = dicom_picture(values, header, scaling) if scaling else eight_bits(values, None)
-        patient = str(header.get("PatientID") or header.get("StudyInstanceUID") or "")
-        return Opened(Image.fromarray(values), values.shape[1], values.shape[0], patient, scaled)
+        return Opened(Image.fromarray(values), values.shape[1], values.shape[0], scaled)
     except Unreadable:
         raise
     except Image.DecompressionBombError:

@@ -84,7 +84,7 @@ def _robust_range(values: np.ndarray) -> tuple[float, float]:
     # Outliers lie far beyond most of the foreground. A harmonic mean bounds their pull on that distance.
     nearest_first = np.argsort(capped)
     usual = 1 / np.mean(1 / _percentiles(capped[nearest_first], weights[nearest_first], 85, 95))
-    weights *= np.interp(distances / usual, [1.3, 3], [1, 0]) ** 2
+    weights *= np.interp(distances / usual, [1.5, 3.2], [1, 0]) ** 2
     black, white = _percentiles(ordered, weights, 0, 0.5).mean(), _percentiles(ordered, weights, 99.5, 100).mean()
     return min(black, median), max(white, median)
 

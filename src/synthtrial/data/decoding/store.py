@@ -33,7 +33,6 @@ class Picture:
     height: int
     channels: int
     scaled: Scaled
-    header_patient: str
     thumbnail: NDArray[np.uint8]
     digest: bytes
     offset: int = 0
@@ -110,9 +109,7 @@ class Store:
         values, small = square(opened, self.side, self.fit), thumbnail(opened)
         pixels = values.tobytes()
         digest = hashlib.sha256(pixels + small.tobytes()).digest()
-        picture = Picture(
-            entry, opened.width, opened.height, values.shape[2], opened.scaled, opened.patient, small, digest
-        )
+        picture = Picture(entry, opened.width, opened.height, values.shape[2], opened.scaled, small, digest)
         return picture, pixels + (np.max(masks, axis=0).tobytes() if masks else b"")
 
 
