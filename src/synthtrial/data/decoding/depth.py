@@ -66,6 +66,7 @@ def stretched(values: np.ndarray) -> NDArray[np.uint8]:
 def _robust_range(values: np.ndarray) -> tuple[float, float]:
     """Weighted percentiles, in which background and outliers hardly count.
 
+    Saved models depend on these numbers: a change needs a new `Scaling.rule`.
     Plain percentiles fail on a small object in a large background, and on a hot spot. A threshold for either would
     make the range jump when pixels cross it, so the weights change gradually.
     """
