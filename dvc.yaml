@@ -50,6 +50,8 @@ stages:
       - inputs/data.exclude
       - stages/fetch.py
       - src/synthtrial/data
+      - src/synthtrial/outputs/fetch.py
+      - src/synthtrial/outputs/files.py
       - src/synthtrial/core
     outs:
       - data/fetch

@@ -51,10 +51,11 @@ def time_fetch(source: Path) -> tuple[float, float, float, int]:
 
     from synthtrial.data.fetch import fetch
     from synthtrial.data.params import DataParams
+    from synthtrial.outputs.fetch import FetchOutput
 
     with tempfile.TemporaryDirectory() as study, contextlib.chdir(study), contextlib.redirect_stdout(io.StringIO()):
         wall, cpu = time.perf_counter(), time.process_time()
-        audit = fetch(DataParams(source=str(source), size=SIDE), Path("out"), Path("metrics.json"))
+        audit = fetch(DataParams(source=str(source), size=SIDE), FetchOutput())
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return wall, cpu, peak / 1e9, audit.duplicates

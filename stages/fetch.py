@@ -7,12 +7,13 @@ from synthtrial.core.stage import run_stage
 from synthtrial.data.fetch import fetch
 from synthtrial.data.finding.inputs import renew_links
 from synthtrial.data.params import DataParams
+from synthtrial.outputs.fetch import FetchOutput
 
 
 def main() -> None:
     data = params.read("data", DataParams)
     renew_links(data, Path())
-    fetch(data, Path("data/fetch"), Path("metrics/audit.json"))
+    fetch(data, FetchOutput())
 
 
 if __name__ == "__main__":

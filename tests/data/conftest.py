@@ -11,6 +11,7 @@ from PIL import Image
 
 from synthtrial.data.fetch import fetch
 from synthtrial.data.params import DataParams
+from synthtrial.outputs.fetch import FetchOutput
 
 
 @pytest.fixture(autouse=True)
@@ -50,8 +51,8 @@ def fetched(tmp_path):
     """Run the stage, and read what it wrote."""
 
     def run(source="src", **values):
-        out = tmp_path / "out"
-        fetch(DataParams(**{"source": str(source), "size": 32, **values}), out, tmp_path / "metrics.json")
+        out = tmp_path / "data/fetch"
+        fetch(DataParams(**{"source": str(source), "size": 32, **values}), FetchOutput(tmp_path))
         manifest = pd.read_parquet(out / "manifest.parquet")
         audit = json.loads((out / "audit.json").read_text(encoding="utf-8"))
         return SimpleNamespace(

@@ -88,7 +88,7 @@ def test_git_sees_only_counts(files, fetched):
     root = files("a/Smith_1.png", "b/Jones_1.png")
     shutil.copy(root / "a/Smith_1.png", root / "a/Smith_2.png")
     assert "Smith" in fetched().problems
-    counts = json.loads(Path("metrics.json").read_text())
+    counts = json.loads(Path("metrics/audit.json").read_text())
     assert counts == {"images": 3, "groups": 2, "duplicates": 1, "leaked": 0, "skipped": 0, "problems": 4}
 
 

@@ -118,6 +118,10 @@ def test_the_encodings_that_excel_writes(fetched, encoding):
     assert read(fetched("src/t.csv")) == EXPECTED
 
 
+def test_utf_8_is_never_taken_for_windows_1252(fetched):
+    assert list(fetched(table("file,label\n001.png,€\n002.png,µm\n")).manifest["label"]) == ["€", "µm"]
+
+
 def test_the_apostrophe_of_our_own_tables_is_undone(fetched):
     write_csv(Path("src/t.csv"), pd.DataFrame({"path": EXPECTED["origin"], "label": ["-1", "-1", "+", "'s"]}))
     assert fetched().audit["classes"] == {"'s": 1, "+": 1, "-1": 2}

@@ -53,13 +53,13 @@ def survey(
     params = validate(values, DataParams, "data")
     with downloads_folder() as temporary:
         try:
-            gathered = gather(params, downloads or temporary, Remarks())
+            gathered = gather(params, downloads or temporary, Remarks(), params.size)
         except Unlabelled as error:
             if not error.pattern or params.label_pattern:
                 raise
             notices.print(f"The classes seem to be in the file names. Check data.label_pattern: {error.pattern}")
             params = params.model_copy(update={"label_pattern": error.pattern})
-            gathered = gather(params, downloads or temporary, Remarks())
+            gathered = gather(params, downloads or temporary, Remarks(), params.size)
         entries, listing, sample = gathered.study, gathered.listing, []
         for entry in entries[:: max(1, len(entries) // _SAMPLE)]:
             with suppress(Unreadable):  # `fetch` lists these, all at once

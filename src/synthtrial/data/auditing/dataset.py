@@ -42,7 +42,7 @@ class Dataset:
 def read_dataset(params: DataParams, downloads: Path) -> Iterator[Dataset]:
     """The pixels can be read from the data set's store until the block ends."""
     remarks = Remarks()
-    gathered = gather(params, downloads, remarks)
+    gathered = gather(params, downloads, remarks, params.size)
     downloads.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(dir=downloads) as spool:
         store = Store(spool, params)

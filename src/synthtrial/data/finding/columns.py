@@ -6,9 +6,9 @@ from collections import Counter
 from synthtrial.core.errors import UserError, nearest
 from synthtrial.data.finding.entries import Remarks, count, option, some, spelling
 from synthtrial.data.finding.joining import Column, Joined
+from synthtrial.data.finding.params import SourceParams
 from synthtrial.data.finding.tables import rank
 from synthtrial.data.finding.words import are_identifiers, are_views, plain, split_in, why_no_classes
-from synthtrial.data.params import DataParams
 
 DESCRIBES = re.compile(
     r"\b(?:age|sex|gender|male|female|race|ethnicity|date|year|time|x|width|height|weight|size|spacing|fold|format"
@@ -33,7 +33,7 @@ def by_name(columns: list[Column], role: str) -> Column | None:
     return max(best, key=lambda column: max(map(len, column.values)), default=None)  # words before their codes
 
 
-def split_column(joined: Joined, params: DataParams) -> Column | None:
+def split_column(joined: Joined, params: SourceParams) -> Column | None:
     if params.split_column:
         return joined.named(params.split_column, "split_column")
     columns = list(joined.columns.values())
@@ -57,7 +57,7 @@ def read_split(column: Column, joined: Joined) -> dict[str, str]:
     return {origin: said[cell][0] or said[cell][1] for origin, cell in column.cells.items()}
 
 
-def site_column(joined: Joined, params: DataParams) -> Column | None:
+def site_column(joined: Joined, params: SourceParams) -> Column | None:
     if params.site_column:
         return joined.named(params.site_column, "site_column")
     # A "hospital number" with a value for every few images is the patient's.
@@ -66,7 +66,7 @@ def site_column(joined: Joined, params: DataParams) -> Column | None:
 
 
 def classes_by_table(
-    joined: Joined, taken: list[Column], params: DataParams, by_folder: dict[str, str], remarks: Remarks
+    joined: Joined, taken: list[Column], params: SourceParams, by_folder: dict[str, str], remarks: Remarks
 ) -> tuple[dict[str, str], list[Column]]:
     """Each origin's class, and the columns that say so. Both are empty if the tables hold no classes."""
     free = [one for one in joined.columns.values() if not one.is_key and not any(one is other for other in taken)]
@@ -148,7 +148,7 @@ def _findings(cell: str, values: set[str]) -> list[str]:
     return [cell]
 
 
-def _by_column(column: Column, params: DataParams) -> dict[str, str]:
+def _by_column(column: Column, params: SourceParams) -> dict[str, str]:
     parts = {cell: _findings(cell, column.values) for cell in set(column.cells.values()) if cell}
     findings = {spelling(part): part for cell in sorted(parts) for part in parts[cell]}
     if not params.finding:
@@ -166,7 +166,7 @@ def _by_column(column: Column, params: DataParams) -> dict[str, str]:
     return _against_the_rest(column, name, meanings | {"": "blank"}, params)
 
 
-def _by_flag(column: Column, params: DataParams, remarks: Remarks) -> dict[str, str]:
+def _by_flag(column: Column, params: SourceParams, remarks: Remarks) -> dict[str, str]:
     if column.clash or not column.values <= _FLAGS.keys():
         raise UserError(f"{column} must hold one of 1, 0 and -1 an image. For classes, use {option('label_column')}.")
     meanings = {cell: _FLAGS[spelling(cell)] for cell in set(column.cells.values())}
@@ -176,7 +176,7 @@ def _by_flag(column: Column, params: DataParams, remarks: Remarks) -> dict[str, 
     return _against_the_rest(column, column.name, meanings, params)
 
 
-def _against_the_rest(column: Column, name: str, meanings: dict[str, str], params: DataParams) -> dict[str, str]:
+def _against_the_rest(column: Column, name: str, meanings: dict[str, str], params: SourceParams) -> dict[str, str]:
     sizes = Counter(map(meanings.get, column.cells.values()))
     chosen = {"uncertain": params.uncertain, "blank": params.blank}
     if unsaid := [kind for kind in chosen if sizes[kind] and not chosen[kind]]:

@@ -8,8 +8,8 @@ from synthtrial.data.finding import choose
 from synthtrial.data.finding.entries import Entry, Listing, Remarks, some, spelling
 from synthtrial.data.finding.labels import require_classes, require_labels, unify
 from synthtrial.data.finding.listing import list_source
+from synthtrial.data.finding.params import PHANTOM, SourceParams
 from synthtrial.data.finding.patients import LOCAL
-from synthtrial.data.params import PHANTOM, DataParams
 
 _MASK_SET_PATIENTS = 40
 
@@ -26,14 +26,13 @@ class Gathered:
     outside_subset: int
 
 
-def gather(params: DataParams, downloads: Path, remarks: Remarks) -> Gathered:
+def gather(params: SourceParams, downloads: Path, remarks: Remarks, side: int) -> Gathered:
+    """`side` is that of the phantom's drawn images."""
     drawn = params.source == PHANTOM
-    listing = (
-        Listing(_draw(params.phantom_patients, params.size, 0)) if drawn else list_source(params, downloads, remarks)
-    )
+    listing = Listing(_draw(params.phantom_patients, side, 0)) if drawn else list_source(params, downloads, remarks)
     own = listing.entries
     external = _other(params, params.external, "external", downloads, remarks) if params.external else []
-    mask_set = _mask_set(params, downloads, remarks)
+    mask_set = _mask_set(params, downloads, remarks, side)
     found = len(own) + len(external)
     if params.exclude:
         own, external, mask_set = choose.without_excluded(Path(params.exclude).expanduser(), own, external, mask_set)
@@ -69,7 +68,7 @@ def _draw(patients: int, side: int, seed: int) -> list[Entry]:
     ]
 
 
-def _other(params: DataParams, source: str, key: str, downloads: Path, remarks: Remarks) -> list[Entry]:
+def _other(params: SourceParams, source: str, key: str, downloads: Path, remarks: Remarks) -> list[Entry]:
     """A second source. Its origins start with its key, so that they never collide with the study's."""
     said = Remarks()
     alone = params.model_copy(update={"source": source, "checksum": None, "labels": None, "given_split": "ignore"})
@@ -82,9 +81,9 @@ def _other(params: DataParams, source: str, key: str, downloads: Path, remarks: 
     return listing.entries
 
 
-def _mask_set(params: DataParams, downloads: Path, remarks: Remarks) -> list[Entry]:
+def _mask_set(params: SourceParams, downloads: Path, remarks: Remarks, side: int) -> list[Entry]:
     if not params.masks:
-        return _draw(_MASK_SET_PATIENTS, params.size, 1) if params.source == PHANTOM else []
+        return _draw(_MASK_SET_PATIENTS, side, 1) if params.source == PHANTOM else []
     entries = _other(params, params.masks, "masks", downloads, remarks)
     if not any(entry.masks for entry in entries):
         raise UserError(
@@ -96,7 +95,7 @@ def _mask_set(params: DataParams, downloads: Path, remarks: Remarks) -> list[Ent
     return [entry for entry in entries if entry.masks]
 
 
-def _settle_split(entries: list[Entry], params: DataParams, remarks: Remarks) -> None:
+def _settle_split(entries: list[Entry], params: SourceParams, remarks: Remarks) -> None:
     placed = any(entry.given not in ("", "external") for entry in entries)
     if params.given_split == "ignore":
         remarks.notes.append("Pooled all images, whatever split the source gives (data.given_split).")

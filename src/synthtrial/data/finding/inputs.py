@@ -13,17 +13,17 @@ from synthtrial.data.finding.entries import Remarks
 from synthtrial.data.finding.finder import Finder
 from synthtrial.data.finding.joining import join
 from synthtrial.data.finding.locate import local_path
+from synthtrial.data.finding.params import SourceParams
 from synthtrial.data.finding.source import is_table, open_source
 from synthtrial.data.finding.tables import read_sheets
 from synthtrial.data.finding.walk import Contents
-from synthtrial.data.params import DataParams
 
 NO_FILE = "This parameter names no local file. When it does, this entry is a link to it.\n"
 _ALWAYS_NEW = Path("dvc.lock")
 """It records the hash of each dependency, so as a dependency it never matches its record."""
 
 
-def local_inputs(params: DataParams) -> dict[str, Path | None]:
+def local_inputs(params: SourceParams) -> dict[str, Path | None]:
     source, labels = local_path(params.source), local_path(params.labels)
     if labels and not labels.exists() and not (source and is_table(source)):
         labels = None  # a table inside the source; `fetch` says so if it is not
@@ -37,7 +37,7 @@ def local_inputs(params: DataParams) -> dict[str, Path | None]:
     }
 
 
-def _images_elsewhere(params: DataParams, source: Path | None, labels: Path | None) -> Path | None:
+def _images_elsewhere(params: SourceParams, source: Path | None, labels: Path | None) -> Path | None:
     """The common folder of the files that a table lists outside the source."""
     entries = {}
     with suppress(UserError):  # `fetch` says what is wrong, and then renews the link
@@ -76,7 +76,7 @@ def link(study: Path, name: str, target: Path | None) -> None:
         entry.symlink_to(target)
 
 
-def renew_links(params: DataParams, study: Path) -> None:
+def renew_links(params: SourceParams, study: Path) -> None:
     """A table may have come to name other folders since the parameters last changed."""
     if (study / "inputs").is_dir():
         for name, target in local_inputs(params).items():

@@ -14,16 +14,16 @@ from synthtrial.data.finding.joining import Column
 from synthtrial.data.finding.labels import Unlabelled, label_by_pattern
 from synthtrial.data.finding.locate import locate
 from synthtrial.data.finding.medmnist import read_arrays
+from synthtrial.data.finding.params import SourceParams
 from synthtrial.data.finding.path_keys import Key, Trust, path_keys
 from synthtrial.data.finding.public import by_file_names
 from synthtrial.data.finding.source import Source, is_table, open_source
 from synthtrial.data.finding.tables import key_of, rank
 from synthtrial.data.finding.walk import is_dicom
-from synthtrial.data.params import DataParams
 
 
 def list_source(
-    params: DataParams, downloads: Path, remarks: Remarks, *, main: bool = True, labelled: bool = True
+    params: SourceParams, downloads: Path, remarks: Remarks, *, main: bool = True, labelled: bool = True
 ) -> Listing:
     """List `params.source`.
 
@@ -75,13 +75,13 @@ def list_source(
     return listing
 
 
-def _where_they_fit(params: DataParams, columns: set[str]) -> DataParams:
+def _where_they_fit(params: SourceParams, columns: set[str]) -> SourceParams:
     absent = [f"{role}_column" for role, name in params.named_columns().items() if key_of(name) not in columns]
     return params.model_copy(update=dict.fromkeys(absent + ([] if columns else ["finding", "uncertain", "blank"])))
 
 
 def _label(
-    listing: Listing, source: Source, taken: list[Column], params: DataParams, remarks: Remarks, *, main: bool
+    listing: Listing, source: Source, taken: list[Column], params: SourceParams, remarks: Remarks, *, main: bool
 ) -> list[Column]:
     """The user's pattern outranks the tables, and these the folders. Returns the columns that hold the classes."""
     entries, known = listing.entries, listing.public
@@ -117,7 +117,7 @@ def _find_patients(
     column: Column | None,
     rest: list[Column],
     folders: Folders,
-    params: DataParams,
+    params: SourceParams,
     remarks: Remarks,
     *,
     main: bool,

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from synthtrial.core.errors import UserError, nearest
 from synthtrial.core.terminal import notices
+from synthtrial.data.finding.params import PHANTOM
 from synthtrial.data.finding.public import PUBLIC
-from synthtrial.data.params import PHANTOM
 
 _ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}
 

@@ -11,10 +11,10 @@ from synthtrial.data.finding.finder import Finder
 from synthtrial.data.finding.image_column import names_files
 from synthtrial.data.finding.joining import Column, Joined, join
 from synthtrial.data.finding.locate import local_path
+from synthtrial.data.finding.params import SourceParams
 from synthtrial.data.finding.tables import Table, key_of, read_sheets
 from synthtrial.data.finding.walk import RECORDS, TEXT_TABLES, WORKBOOKS, Contents, walk
 from synthtrial.data.finding.words import split_in
-from synthtrial.data.params import DataParams
 
 _ANSWERS = re.compile(r"submission|prediction", re.IGNORECASE)
 _MOST_TEXTS = 30
@@ -103,7 +103,7 @@ def _unused(table: Table) -> str:
     )
 
 
-def open_source(path: Path, params: DataParams, remarks: Remarks, *, confined: bool = False) -> Source:
+def open_source(path: Path, params: SourceParams, remarks: Remarks, *, confined: bool = False) -> Source:
     """`path` is a folder or a table."""
     named = params.named_columns()
     if is_table(path):
@@ -116,14 +116,14 @@ def open_source(path: Path, params: DataParams, remarks: Remarks, *, confined: b
     sheets = read_sheets(own, named.values()) if params.labels or is_table(path) else []
     found = []
     texts = {origin: file for origin, file in contents.others.items() if _may_be_table(file)}
-    for origin, table in (contents.tables | (texts if len(texts) <= _MOST_TEXTS else {})).items():
-        if sheets and table.samefile(own):
+    for origin, file in (contents.tables | (texts if len(texts) <= _MOST_TEXTS else {})).items():
+        if sheets and file.samefile(own):
             continue
-        if _ANSWERS.search(table.name):
+        if _ANSWERS.search(file.name):
             remarks.notes.append(f"Did not use {origin}, whose name says that it holds a model's answers.")
             continue
         with suppress(*[UserError] * (origin in texts)):
-            found += read_sheets(table, named.values())
+            found += read_sheets(file, named.values())
     joined = join(sheets, found, finder, named, remarks)
     if (params.labels or is_table(path)) and not joined.listed:
         raise UserError(

@@ -11,6 +11,7 @@ import charset_normalizer
 from python_calamine import CalamineError, CalamineWorkbook
 
 from synthtrial.core.errors import UserError
+from synthtrial.core.files import unquoted
 from synthtrial.data.finding.entries import some, spelling, tidy
 from synthtrial.data.finding.walk import PICTURES, RECORDS, WORKBOOKS
 
@@ -35,6 +36,7 @@ USUAL_NAMES = {
     "site": ("site", f"(site|hospital|cent(er|re)|institution|clinic)(name|{_ID})"),
 }
 """For each role, patterns for a column's name in lower case without spaces or punctuation, the likeliest first."""
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEADER_WITHIN = 30
 _BARE_SEPARATOR = re.compile(r"[,;|\t](?! )")
 """A separator without the space that follows it in prose."""
@@ -66,10 +68,9 @@ class NotAnImageTable(UserError):
 
 
 def read_text(path: Path) -> str:
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None:
+    if not (readings := charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=9)):
         raise UserError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text. Save it as 'CSV UTF-8', or as xlsx.")
-    return str(text)
+    return str(min(readings, key=lambda reading: reading.encoding == "cp1252"))  # nearly any bytes pass for that
 
 
 def key_of(name: str) -> str:
@@ -124,8 +125,9 @@ def _sheets(path: Path) -> Iterator[tuple[str, list[list[list[str]]]]]:
             import pandas as pd
 
             lines = path.suffix.lower() == ".jsonl"
-            records = pd.read_json(path, lines=lines, dtype=False, convert_dates=False, convert_axes=False).fillna("")
-            yield "", [[list(map(_text, row)) for row in [records.columns, *records.itertuples(index=False)]]]
+            records = pd.read_json(path, lines=lines, dtype=False, convert_axes=False).fillna("")
+            rows = [records.columns.tolist(), *records.to_numpy(object).tolist()]
+            yield "", [[list(map(_text, row)) for row in rows]]
         else:
             text = read_text(path)
             spaced = re.search(r"\.[a-zA-Z]{3,4} +\S", text[:1000])  # a.png 1
@@ -146,10 +148,6 @@ def _text(cell: object) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def unquoted(text: str) -> str:
-    return re.sub(r"^'(?=[=+@-])", "", text)
-
-
 def _filled(row: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
@@ -157,7 +155,7 @@ def _filled(row: list[str]) -> int:
 def _header(grid: list[list[str]], expected: set[str]) -> tuple[int, int, int]:
     """The best row's known names, the rows as wide as it, and minus its place. This also picks the separator."""
     top = grid[:_HEADER_WITHIN]
-    widest, scores = max(map(_filled, top)), []
+    widest, scores = max(map(_filled, top)), list[tuple[int, int, int]]()
     for place, row in enumerate(top):
         if _filled(row) > widest / 2 or _filled(row) >= widest - 1 > 0:  # else a title
             data = any(cell.strip().lower().endswith(PICTURES) or cell.strip().isdigit() for cell in row)
