@@ -44,6 +44,19 @@ def test_dates_parts_and_tiles_are_no_patients(files, fetched, name):
     assert (fetched().audit["groups"], fetched().audit["patients"]) == (30, None)
 
 
+@pytest.mark.parametrize(
+    "name", ["{long}_p{i}", "{long}/case{i}", "P_{long}_view{i}/{half}", "clinic{clinic}/pat{long}_{i}{half}"]
+)
+def test_of_two_keys_that_differ_the_patient_is_taken(files, fetched, name):
+    truth = {
+        f"{CLASSES[p % 2]}/{name.format(long=640 + p, i=i, half=half, clinic=p // 2)}.png": (CLASSES[p % 2], p)
+        for p in range(16)
+        for i in range(4)
+        for half in "ab"
+    }
+    assert_read(fetched(files(*truth)), truth)
+
+
 def test_a_patient_with_a_third_of_the_images_is_still_one(files, fetched):
     truth = {f"{CLASSES[p % 2]}/{p}_{i}.png": (CLASSES[p % 2], p) for p in range(10) for i in range(2 if p else 10)}
     assert_read(fetched(files(*truth)), truth)

@@ -60,8 +60,9 @@ def read_split(column: Column, joined: Joined) -> dict[str, str]:
 def site_column(joined: Joined, params: SourceParams) -> Column | None:
     if params.site_column:
         return joined.named(params.site_column, "site_column")
-    # A "hospital number" with a value for every few images is the patient's.
-    few = [one for one in joined.columns.values() if len(one.values) <= max(len(one.cells) / 10, 7)]
+    # A "hospital id" with many values is the patient's.
+    columns = joined.columns.values()
+    few = [one for one in columns if len(one.values) <= 20 or not plain(one.name).endswith(("id", "code"))]
     return by_name(few, "site")
 
 

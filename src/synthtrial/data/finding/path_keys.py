@@ -58,18 +58,19 @@ def follows_class(values: dict[str, str], labels: dict[str, str]) -> bool:
 def path_keys(entries: list[Entry], folders: Folders) -> Iterator[Key]:
     """The likeliest first."""
     labels = {entry.origin: entry.label for entry in entries}
-    classes = len(set(labels.values()))
-    by_folder = _by_folder(folders, labels)
+    found = [*_by_folder(folders, labels), *_by_name(entries, folders, labels)]
     named = {origin: match[0] for origin in labels if (match := re.search(_WORD, origin))}
-    patients = len(set(map(plain, named.values())))
-    # Each patient's folder may hold a case1 and a case2.
-    most = max((len(set(key.values.values())) for key in by_folder if key.trust), default=0)
-    if patients > max(classes, 3, most / 2) and patients < len(named):
+    enough = len(set(map(plain, named.values()))) > max(len(set(labels.values())), 3)
+    if enough and not any(key.trust and _starts_again(named, key.values) for key in found):
         yield Key(f"names such as {next(iter(named.values()))}", named, Trust.NAMED)
-    elif patients > MANY and not most and len(named) == len(labels):
-        yield Key(f"names such as {next(iter(named.values()))}", named, Trust.LIKELY)
-    yield from by_folder
-    yield from _by_name(entries, folders, labels)
+    yield from found
+
+
+def _starts_again(inner: dict[str, str], outer: dict[str, str]) -> bool:
+    """Whether a few values recur under many of another key's, as case1 and case2 do in each patient's folder."""
+    pairs = {(value, outer[origin]) for origin, value in inner.items() if origin in outer}
+    few, many = len({value for value, _ in pairs}), len({value for _, value in pairs})
+    return few < many < len(pairs) / 1.5
 
 
 def _choice(pattern: str) -> str:

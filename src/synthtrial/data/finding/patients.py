@@ -15,7 +15,7 @@ from synthtrial.data.finding.headers import Header
 from synthtrial.data.finding.joining import Column
 from synthtrial.data.finding.labels import search
 from synthtrial.data.finding.path_keys import Key, Trust, follows_class
-from synthtrial.data.finding.tables import rank
+from synthtrial.data.finding.tables import key_of, rank
 from synthtrial.data.finding.words import MANY, are_dates, are_identifiers, plain
 
 LOCAL = "local "
@@ -51,6 +51,8 @@ def column_keys(columns: list[Column], labels: dict[str, str], remarks: Remarks)
         values = set(cells.values())
         if rank(column.name, "patient"):
             yield column_key(column, Trust.NAMED)
+        elif len(values) == len(cells) > classes and re.fullmatch("(case|lesion)(id)?", key_of(column.name)):
+            yield column_key(column, Trust.LIKELY)
         elif max(classes, 3) < len(values) < len(cells) and not _measures(column.name, values):
             trust = Trust.LIKELY if column.is_key else _weigh(column.name, cells, labels)
             if trust is not None:
@@ -61,7 +63,7 @@ def column_keys(columns: list[Column], labels: dict[str, str], remarks: Remarks)
 
 def _measures(name: str, values: set[str]) -> bool:
     fractions = any(re.fullmatch(r"-?\d+[.,]\d*[1-9]\d*", value) for value in values)
-    return fractions or are_dates(values) or bool(DESCRIBES.search(plain(name)))
+    return fractions or are_dates(values) or bool(DESCRIBES.search(plain(name)) and not plain(name).endswith("id"))
 
 
 def _weigh(name: str, cells: dict[str, str], labels: dict[str, str]) -> Trust | None:

@@ -33,7 +33,7 @@ USUAL_NAMES = {
     "patient": (f"patient(en)?{_ID}", f"(anon|pseudo)?(patient|subject|participant|person|pat|pt){_ID}|pid|mrn"),
     "split": ("split", "(data)?(split|subset|partition)|set|traintest(split)?|usage"),
     "mask": ("(mask|segmentation|seg)s?(path|file|filename)?",),
-    "site": ("site", f"(site|hospital|cent(er|re)|institution|clinic)(name|{_ID})"),
+    "site": ("site", "(site|hospital|cent(er|re)|institution|clinic)(name|id|code)?"),
 }
 """For each role, patterns for a column's name in lower case without spaces or punctuation, the likeliest first."""
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
