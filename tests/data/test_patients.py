@@ -57,6 +57,17 @@ def test_of_two_keys_that_differ_the_patient_is_taken(files, fetched, name):
     assert_read(fetched(files(*truth)), truth)
 
 
+def test_a_number_that_recurs_in_every_class_is_no_patient(files, fetched):
+    files(*(f"{CLASSES[n // 30]}/{n}_{n % 10}.png" for n in range(60)))
+    assert fetched().audit["groups"] == 60
+
+
+def test_versions_of_an_image_are_joined_among_names_of_another_form(files, fetched):
+    truth = {f"{CLASSES[n % 2]}/eye_1_{n}.png": (CLASSES[n % 2], n) for n in range(20)}
+    truth |= {f"{CLASSES[n % 2]}/dsc{n}_v{i}.png": (CLASSES[n % 2], n) for n in range(20, 30) for i in (0, 1)}
+    assert_read(fetched(files(*truth)), truth)
+
+
 def test_a_patient_with_a_third_of_the_images_is_still_one(files, fetched):
     truth = {f"{CLASSES[p % 2]}/{p}_{i}.png": (CLASSES[p % 2], p) for p in range(10) for i in range(2 if p else 10)}
     assert_read(fetched(files(*truth)), truth)
@@ -93,6 +104,14 @@ def test_a_column_that_could_be_the_patient_is_a_question(files, fetched):
         fetched()
     assert_read(fetched(patient_column="Tier"), truth)
     assert fetched(patient_pattern="none").audit["groups"] == 32
+
+
+@pytest.mark.parametrize("name", ["{n}", "{n}_{who}"])
+def test_a_scattered_number_with_more_values_than_ages_have_is_a_question(files, fetched, name):
+    rows = {f"{name.format(n=1000 + n, who=n % 131)}.png": [CLASSES[n % 2], n % 131] for n in range(262)}
+    table("t.csv", [["file", "label", "who"], *([file, *row][: 2 + (name == "{n}")] for file, row in rows.items())])
+    with pytest.raises(UserError, match="could be the patient"):
+        fetched(files(*rows))
 
 
 def test_a_repeating_column_that_is_no_patient_is_named(files, fetched):

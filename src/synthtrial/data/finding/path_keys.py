@@ -6,10 +6,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from synthtrial.data.finding.entries import Entry, option
+from synthtrial.data.finding.entries import Entry, option, spelling
 from synthtrial.data.finding.folders import Folders, levels
 from synthtrial.data.finding.walk import stem
-from synthtrial.data.finding.words import DATE, MANY, are_dates, are_identifiers, are_views, has_digit, plain, tokens
+from synthtrial.data.finding.words import (
+    DATE,
+    MANY,
+    VERY_MANY,
+    are_dates,
+    are_identifiers,
+    are_views,
+    has_digit,
+    plain,
+    tokens,
+)
 
 _WORD = r"(?i)(?<![a-z0-9])(?:patient|subject|participant|person|case|subj?|pat|pid|pt|p)[ _-]?(?:id[ _-]?)?\d+[a-z\d]*"
 _NO_PERSON = re.compile(
@@ -45,22 +55,20 @@ class Key:
 
 def follows_class(values: dict[str, str], labels: dict[str, str]) -> bool:
     """Whether images that share a value share their class far more often than chance has it."""
-    last: dict[str, str] = {}
-    same = []
-    for origin, value in values.items():
-        if value in last:
-            same.append(last[value] == labels[origin])
-        last[value] = labels[origin]
+    sizes, pairs = Counter(values.values()), Counter((value, labels[origin]) for origin, value in values.items())
+    # For each image with company, the share of that company that has its class.
+    same = sum(size * (size - 1) / (sizes[value] - 1) for (value, _), size in pairs.items() if size > 1)
     chance = sum((size / len(labels)) ** 2 for size in Counter(labels.values()).values())
-    return bool(same) and chance < 1 and sum(same) / len(same) >= chance + 0.7 * (1 - chance)
+    return chance < 1 and same > (chance + 0.7 * (1 - chance)) * sum(size for size in sizes.values() if size > 1)
 
 
 def path_keys(entries: list[Entry], folders: Folders) -> Iterator[Key]:
     """The likeliest first."""
     labels = {entry.origin: entry.label for entry in entries}
-    found = [*_by_folder(folders, labels), *_by_name(entries, folders, labels)]
+    found = _by_folder(folders, labels)
+    found += _by_name(entries, folders, labels, alone=not found)
     named = {origin: match[0] for origin in labels if (match := re.search(_WORD, origin))}
-    enough = len(set(map(plain, named.values()))) > max(len(set(labels.values())), 3)
+    enough = len(set(map(plain, named.values()))) > 3
     if enough and not any(key.trust and _starts_again(named, key.values) for key in found):
         yield Key(f"names such as {next(iter(named.values()))}", named, Trust.NAMED)
     yield from found
@@ -82,7 +90,9 @@ def _by_folder(folders: Folders, labels: dict[str, str]) -> list[Key]:
     found, kinds = list[Key](), list[Key]()
     for level in levels(folders):
         names = set(level.values())
-        if len(names) <= max(len(set(labels.values())), 3) or len(names) == len(level) or are_views(names):
+        classes = {(spelling(name), spelling(labels[origin])) for origin, name in level.items()}
+        are_classes = len(classes) == len(dict(classes)) == len({label for _, label in classes})
+        if len(names) < 4 or are_classes or len(names) == len(level) or are_views(names):
             continue
         if are_dates(names) or all(_NO_PERSON.fullmatch(plain(name)) for name in names):
             continue
@@ -94,6 +104,8 @@ def _by_folder(folders: Folders, labels: dict[str, str]) -> list[Key]:
             return [*found, Key(f"folders such as {name}", level, Trust.LIKELY, choice)]
         # A few words above the patients' folders are kinds of disease or of scan.
         few_words = not numbered and len(names) <= 30
+        if few_words and len(names) < MANY and len(level) > 10 * len(names):
+            continue
         (kinds if few_words else found).append(Key(f"folders such as {name}", level, Trust.DOUBTFUL, choice))
     return found + kinds
 
@@ -112,8 +124,11 @@ def _words(entries: list[Entry]) -> dict[str, list[str]]:
     return words
 
 
-def _by_name(entries: list[Entry], folders: Folders, labels: dict[str, str]) -> Iterator[Key]:
-    """A file's name up to its first telling number, and each other part of it that behaves like a patient."""
+def _by_name(entries: list[Entry], folders: Folders, labels: dict[str, str], *, alone: bool) -> Iterator[Key]:
+    """A file's name up to its first telling number, and each other part of it that behaves like a patient.
+
+    `alone` says that no folder looks like one.
+    """
     names = _words(entries)
     words = {origin: [_ENDING.sub(r"\1", word) for word in own] for origin, own in names.items()}
     sizes = Counter(pair for own in words.values() for pair in enumerate(own))
@@ -123,7 +138,8 @@ def _by_name(entries: list[Entry], folders: Folders, labels: dict[str, str]) -> 
     for origin, own in words.items():
         for at, word in enumerate(own):
             # One of a few words that many names have in one place, such as a year, tells no patient from another.
-            if (choices[at] >= MANY or sizes[at, word] <= max(len(words) / 4, 2)) and not _COUNTER.match(word):
+            common = sizes[at, word] > max(len(words) / 4, 2) and (choices[at] < MANY or not has_digit(word))
+            if not (common or _COUNTER.match(word)):
                 parts[at][origin] = word
                 if has_digit(word):
                     starts.setdefault(origin, " ".join(own[: at + 1]))
@@ -140,9 +156,10 @@ def _by_name(entries: list[Entry], folders: Folders, labels: dict[str, str]) -> 
             continue
         steady, numbered = follows_class(values, labels), all(map(has_digit, members))
         telling = steady or (numbered and min(map(len, members)) > 5)
-        common = len(repeated) > len(members) / 4 and len(values) > len(words) / 2
-        if values is starts or (len(members) >= MANY and telling and common):
-            sure = len(members) >= MANY and (numbered or len(values) <= 20 * len(members))
+        widespread = len(repeated) > len(members) / 4 and len(values) > len(words) / 2
+        likely = values is starts or (len(members) >= MANY and telling and widespread)
+        if likely or (alone and not found and widespread and len(members) > VERY_MANY):
+            sure = likely and len(members) >= MANY and (numbered or len(values) <= 20 * len(members))
             origin = next(origin for origin, value in values.items() if value == repeated[0])
             name, last = origin.rpartition("/")[2], repeated[0].split()[-1]
             before = re.findall(r"[\W_]+", name[: max(0, name.casefold().find(last))])

@@ -16,7 +16,7 @@ from synthtrial.data.finding.joining import Column
 from synthtrial.data.finding.labels import search
 from synthtrial.data.finding.path_keys import Key, Trust, follows_class
 from synthtrial.data.finding.tables import key_of, rank
-from synthtrial.data.finding.words import MANY, are_dates, are_identifiers, plain
+from synthtrial.data.finding.words import MANY, VERY_MANY, are_dates, are_identifiers, plain
 
 LOCAL = "local "
 """Starts a key that means nothing outside its source: a guessed 12 here is not another hospital's 12."""
@@ -74,9 +74,11 @@ def _weigh(name: str, cells: dict[str, str], labels: dict[str, str]) -> Trust | 
         return Trust.LIKELY if identifies and steady else None
     coded = are_identifiers(values) and not all(len(value) < 4 and value.isdigit() for value in map(spelling, values))
     together = sum(one == other for one, other in pairwise(rows)) > (len(rows) - len(values)) / 2
-    if identifies + steady + coded * (1 + (len(rows) <= 20 * len(values))) >= 2:
+    small = len(rows) <= 20 * len(values)
+    if identifies + steady + coded * (1 + small) >= 2:
         return Trust.LIKELY
-    return Trust.DOUBTFUL if identifies or steady or coded or (together and len(rows) <= 20 * len(values)) else None
+    doubtful = identifies or steady or coded or (small and (together or len(values) > VERY_MANY))
+    return Trust.DOUBTFUL if doubtful else None
 
 
 def header_keys(headers: dict[str, Header], remarks: Remarks) -> Iterator[Key]:

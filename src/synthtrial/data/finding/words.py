@@ -17,6 +17,8 @@ _NUMBERED_CLASS = re.compile(r"|[cg]|.*(?:class|grade|stage|type|level|score|rad
 _PLACE = re.compile(r"(?:site|hospital|cent(?:er|re)|clinic|scanner|part|batch|fold|patient|subject)\b.*")
 MANY = 8
 """A key needs this many values before its contents alone make it a patient."""
+VERY_MANY = 120
+"""More values than ages have."""
 
 
 def tokens(text: str) -> list[str]:
