@@ -146,7 +146,7 @@ def _by_name(entries: list[Entry], folders: Folders, labels: dict[str, str], *, 
     views = {name for level in levels(folders) if are_views(set(level.values())) for name in level.values()}
     whole = {origin: (*own, *views.intersection(folders[origin])) for origin, own in names.items()}
     restarts = len(set(whole.values())) < 0.9 * len(whole)
-    found = []
+    found: list[tuple[bool, Key]] = []
     for values in (starts, *parts.values()):
         # Plain numbering starts again in each folder, so a key must stand in different names.
         members = defaultdict(set)
