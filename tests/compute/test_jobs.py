@@ -10,7 +10,7 @@ from synthtrial.compute import hardware, store
 from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
 from synthtrial.core.errors import UserError
-from synthtrial.nets.inference import extract
+from synthtrial.nets.features import encode
 from synthtrial.nets.params import Encoder
 from tests.tiny import NET
 
@@ -23,7 +23,8 @@ def images(tmp_path, monkeypatch):
 
 
 def features(images, rows, backbone=NET):
-    return run_jobs("Features", [Job("one", extract, (Encoder(backbone=backbone), Rows(images, np.array(rows))))])[0]
+    arguments = (np.array(rows), Encoder(backbone=backbone), Rows(images, np.array(rows)), None)
+    return run_jobs("Features", [Job("one", encode, arguments)])[0]
 
 
 def test_a_job_is_known_by_the_content_of_its_own_rows(images):

@@ -7,18 +7,25 @@ from synthtrial.nets.params import Augmentation, Encoder
 from tests.tiny import NET
 
 
-def test_features_are_the_same_in_parts_and_finished_parts_are_kept(tmp_path, monkeypatch, capsys):
+def test_an_image_is_encoded_once_and_its_features_do_not_depend_on_the_others(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.save("images.npy", np.random.default_rng(0).integers(256, size=(20, 32, 32, 3), dtype=np.uint8))
     images, order = Rows.whole(tmp_path / "images.npy"), np.random.default_rng(0).permutation(20)
+    encoded, run_jobs = [], features.run_jobs
 
-    def found(positions):
-        (rows,) = features_of([View(Encoder(backbone=NET, size=32), images.take(positions), Augmentation())])
+    def counting(title, jobs):
+        encoded.extend(row for job in jobs if title == "Features" for row in job.arguments[2].index)
+        return run_jobs(title, jobs)
+
+    def found(positions, number=0):
+        (rows,) = features_of([View(Encoder(backbone=NET, size=32), images.take(positions), Augmentation(), number)])
         return rows[:]
 
     whole = found(np.arange(20))
+    assert not (found(np.arange(20), number=1) == whole).all(1).any()
+    monkeypatch.setenv("SYNTHTRIAL_CACHE", "elsewhere")
     monkeypatch.setattr(features, "IMAGES_A_JOB", 8)
-    found(np.arange(16))
-    capsys.readouterr()
+    monkeypatch.setattr(features, "run_jobs", counting)
+    found(order[5:16])
     assert np.array_equal(found(order), whole[order])
-    assert "1 of 3 jobs to run" in capsys.readouterr().err
+    assert sorted(encoded) == [*range(20)]

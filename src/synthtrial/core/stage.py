@@ -7,6 +7,7 @@ from collections.abc import Callable
 import typer
 
 from synthtrial.core.errors import friendly
+from synthtrial.core.requirements import record_versions
 
 
 def run_stage(main: Callable[..., None]) -> None:
@@ -15,4 +16,5 @@ def run_stage(main: Callable[..., None]) -> None:
     atexit.register(gc.freeze)
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.command()(friendly(main))
+    record_versions()
     app()

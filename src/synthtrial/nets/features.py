@@ -1,19 +1,26 @@
-"""Turning requests for frozen features into jobs that are small enough to share out, and to lose to a kill."""
+"""A frozen backbone's features. Each image is encoded once, whichever run, stage or experiment asks for it."""
 
+import hashlib
+import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from synthtrial.compute.fingerprint import fingerprint
 from synthtrial.compute.jobs import Job, run_jobs
-from synthtrial.compute.rows import Rows
+from synthtrial.compute.rows import Rows, batches
+from synthtrial.core.cache import cache_dir
 from synthtrial.core.seeds import seed_for
 from synthtrial.nets.inference import extract
 from synthtrial.nets.params import Augmentation, Encoder
 
 IMAGES_A_JOB = 256
-FILE = "features.npy"
+FEATURES, KEYS = "features.npy", "keys.npy"
+
+Kind = tuple[Encoder, Path, Augmentation | None, int]
 
 
 @dataclass(frozen=True)
@@ -25,35 +32,87 @@ class View:
     augmentation: Augmentation | None = None
     number: int = 0
 
+    @property
+    def kind(self) -> Kind:
+        return self.encoder, self.images.path, self.augmentation, self.number
+
+    def seeds(self) -> np.ndarray:
+        return np.array([seed_for("view", self.number, row) if self.augmentation else 0 for row in self.images.index])
+
+    def keys(self) -> np.ndarray:
+        """A name for each image's features, from its pixels and the seed of its augmentation."""
+        images = (image for batch in batches(self.images, IMAGES_A_JOB) for image in batch)
+        named = (
+            f"{image.shape}{seed}".encode() + image.tobytes() for image, seed in zip(images, self.seeds(), strict=True)
+        )
+        return np.array([hashlib.sha256(content).hexdigest()[:32] for content in named], "S32")
+
+    def catalogue(self) -> Path:
+        """A folder that names the finished jobs with features of this encoder and augmentation."""
+        return cache_dir() / "features" / fingerprint(__name__, (self.encoder, self.augmentation))
+
+
+def merged(views: Sequence[View]) -> dict[Kind, View]:
+    """One view of each kind, of all the images that are asked for."""
+    asked = defaultdict(list)
+    for view in views:
+        asked[view.kind].append(view.images.index)
+    return {
+        kind: View(kind[0], Rows(kind[1], np.unique(np.concatenate(rows))), *kind[2:]) for kind, rows in asked.items()
+    }
+
 
 def features_of(views: Sequence[View]) -> list[Rows]:
-    """Features for each view. An image that several runs or arms ask for is encoded once."""
-    keys = [(view.encoder, view.images.path, view.augmentation, view.number) for view in views]
-    unions: dict[tuple[Encoder, Path, Augmentation | None, int], np.ndarray] = {}
-    for key, view in zip(keys, views, strict=True):
-        unions[key] = np.union1d(unions.get(key, view.images.index), view.images.index)
-    parts = [
-        list(_jobs(View(encoder, Rows(path, index), augmentation, number)))
-        for (encoder, path, augmentation, number), index in unions.items()
-    ]
-    done = iter(run_jobs("Features", [job for jobs in parts for job in jobs]))
-    files = {key: _gathered([next(done) / FILE for _ in jobs]) for key, jobs in zip(unions, parts, strict=True)}
+    whole = merged(views)
+    keys = {kind: view.keys() for kind, view in whole.items()}
+    jobs = [(view, job) for kind, view in whole.items() for job in _missing(view, keys[kind])]
+    for (view, _), folder in zip(jobs, run_jobs("Features", [job for _, job in jobs]), strict=True):
+        view.catalogue().mkdir(parents=True, exist_ok=True)
+        (view.catalogue() / folder.name).touch()
+    gathering = [Job("Features", _gather, _places(view, keys[kind])) for kind, view in whole.items()]
+    files = dict(zip(whole, run_jobs("Gathering features", gathering), strict=True))
     return [
-        Rows(files[key], np.searchsorted(unions[key], view.images.index)) for key, view in zip(keys, views, strict=True)
+        Rows(files[view.kind] / FEATURES, np.searchsorted(whole[view.kind].images.index, view.images.index))
+        for view in views
     ]
 
 
-def _jobs(view: View) -> Iterator[Job]:
-    for start in range(0, len(view.images), IMAGES_A_JOB):
-        images = view.images.take(slice(start, start + IMAGES_A_JOB))
-        seeds = np.array([seed_for("view", view.number, row) for row in images.index])
-        varied = (view.augmentation, seeds) if view.augmentation else None
-        yield Job(view.encoder.backbone, extract, (view.encoder, images, varied), steps=len(images))
+def _stored(view: View) -> dict[bytes, tuple[Path, int]]:
+    """The job and the row that hold each key's features."""
+    folders = (cache_dir() / "jobs" / entry.name for entry in sorted(view.catalogue().glob("*")))
+    return {
+        key: (folder, row)
+        for folder in filter(Path.exists, folders)
+        for row, key in enumerate(np.load(folder / KEYS).tolist())
+    }
 
 
-def _gathered(files: list[Path]) -> Path:
-    return files[0] if len(files) == 1 else run_jobs("Joining features", [Job("Features", _join, (files,))])[0] / FILE
+def _missing(view: View, keys: np.ndarray) -> Iterator[Job]:
+    stored, seeds = _stored(view), view.seeds()
+    for part in batches(np.flatnonzero([key not in stored for key in keys.tolist()]), IMAGES_A_JOB):
+        varied = (view.augmentation, seeds[part]) if view.augmentation else None
+        arguments = (keys[part], view.encoder, view.images.take(part), varied)
+        yield Job(view.encoder.backbone, encode, arguments, steps=len(part))
 
 
-def _join(out: Path, files: list[Path]) -> None:
-    np.save(out / FILE, np.concatenate([np.load(file) for file in files]))
+def _places(view: View, keys: np.ndarray) -> tuple[list[Rows], np.ndarray]:
+    """The stored rows with these keys' features, and the position of each among the keys."""
+    stored, found = _stored(view), defaultdict(list)
+    for position, (folder, row) in enumerate(stored[key] for key in keys.tolist()):
+        found[folder].append((row, position))
+    for folder in found:
+        os.utime(folder)  # in use, so not to be cleared
+    parts = [Rows(folder / FEATURES, np.array(pairs)[:, 0]) for folder, pairs in found.items()]
+    return parts, np.concatenate([np.array(pairs)[:, 1] for pairs in found.values()])
+
+
+def encode(
+    out: Path, keys: np.ndarray, encoder: Encoder, images: Rows, view: tuple[Augmentation, np.ndarray] | None
+) -> None:
+    """A job: the images' features, and their keys."""
+    np.save(out / FEATURES, extract(encoder, images, view))
+    np.save(out / KEYS, keys)
+
+
+def _gather(out: Path, parts: list[Rows], positions: np.ndarray) -> None:
+    np.save(out / FEATURES, np.concatenate([part[:] for part in parts])[np.argsort(positions)])

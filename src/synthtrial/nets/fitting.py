@@ -27,7 +27,7 @@ FEATURE_LR = 0.1
 
 @dataclass(frozen=True)
 class Examples:
-    """Labelled images as one view, or a frozen backbone's features as one or more views of the same images."""
+    """Labelled images as one view, or a frozen backbone's features of several views. There is a label a row."""
 
     views: list[Rows]
     labels: np.ndarray
@@ -36,6 +36,10 @@ class Examples:
     def of(cls, images: Path, table: pd.DataFrame, column: str) -> "Examples":
         """The images that a table lists, labelled by one of its columns."""
         return cls([Rows.of(images, table)], table[column].to_numpy(int))
+
+    def rows(self) -> Rows | np.ndarray:
+        """Images stay on the disk, and features are read."""
+        return self.views[0] if len(self.views[0].shape) > 2 else np.concatenate([view[:] for view in self.views])
 
 
 @dataclass(frozen=True)
@@ -72,11 +76,13 @@ def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingDa
     counts = torch.tensor(np.bincount(real.labels, minlength=len(data.parents)), device=hardware.device())
     weight = counts.sum() / counts.clamp(min=1) / len(counts) if data.weighted_loss else None
 
+    real_rows, synthetic_rows = real.rows(), data.synthetic.rows() if data.synthetic else None
+
     def loss(step: int) -> Tensor:
-        rows = real.views[step % len(real.views)][plan[step]]
-        if data.synthetic is not None:
+        rows = real_rows[plan[step]]
+        if synthetic_rows is not None:
             swapped = swaps[step] >= 0
-            rows[swapped] = data.synthetic.views[step % len(data.synthetic.views)][swaps[step][swapped]]
+            rows[swapped] = synthetic_rows[swaps[step][swapped]]
         batch = hardware.to_device(rows)
         if standard:
             batch = standard(batch)
@@ -84,7 +90,7 @@ def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingDa
             batch = augment(batch, recipe.augmentation)
         return F.cross_entropy(network(batch), targets[step], weight, label_smoothing=recipe.label_smoothing)
 
-    validation: Rows | np.ndarray = data.validation.views[0]
+    validation = data.validation.rows()
     if standard:
         validation = standard(hardware.to_device(validation[:])).cpu().numpy()
     checks = Checks(

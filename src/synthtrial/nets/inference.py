@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -88,8 +87,8 @@ def channel_means(layer: nn.Module, output: Tensor) -> Tensor:
     return maps.float().reshape(maps.shape[0], -1, maps.shape[-1]).mean(1)
 
 
-def extract(out: Path, encoder: Encoder, images: Rows, view: tuple[Augmentation, np.ndarray] | None = None) -> None:
-    """A job: `features.npy`, of the images as they are, or augmented with a seed for each.
+def extract(encoder: Encoder, images: Rows, view: tuple[Augmentation, np.ndarray] | None = None) -> np.ndarray:
+    """Features of the images as they are, or augmented with a seed for each.
 
     An image's features do not depend on which others are asked for, so neither does any run on the other runs.
     """
@@ -106,7 +105,7 @@ def extract(out: Path, encoder: Encoder, images: Rows, view: tuple[Augmentation,
         # Kernels, and so roundings, are chosen by the batch's size.
         return backbone(F.pad(batch, (0,) * 7 + (_batch_size() - len(batch),)))[: len(batch)]
 
-    np.save(out / "features.npy", apply(encode, images, counted=True))
+    return apply(encode, images, counted=True)
 
 
 def _batch_size() -> int:

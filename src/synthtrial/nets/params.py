@@ -1,8 +1,8 @@
 """How a classifier is specified and trained. Shared by the arms, the pool and the verifier."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from synthtrial.core.params import Section
 
@@ -56,6 +56,9 @@ class Encoder(Section):
 
 class ModelParams(Encoder):
     frozen: bool = Field(False, description="true: a linear head on features computed once; false: fine-tuned")
+    penalty: PositiveFloat | None = Field(
+        None, description="if frozen: fit the head to its optimum with this L2 penalty; null trains it in steps"
+    )
     steps: PositiveInt | None = Field(None, description="its own steps; null takes the recipe's")
     batch: int | None = Field(None, ge=2, description="its own batch; null takes the recipe's")
     freeze: float | None = Field(
@@ -64,6 +67,12 @@ class ModelParams(Encoder):
     lr: PositiveFloat | None = Field(
         None, description="its own learning rate; null takes the recipe's or, if frozen, auto"
     )
+
+    @model_validator(mode="after")
+    def _nothing_is_ignored(self) -> Self:
+        if self.penalty and (not self.frozen or self.steps or self.batch or self.lr):
+            raise ValueError("a penalty is for a frozen model without steps, batch or lr of its own: set one to null")
+        return self
 
     def adapt(self, recipe: Recipe) -> Recipe:
         """The recipe with this model's own settings."""

@@ -9,10 +9,12 @@ import numpy as np
 from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
 from synthtrial.nets.classifier import predict
+from synthtrial.nets.convex import fit_head
 from synthtrial.nets.features import View, features_of
 from synthtrial.nets.fitting import Examples, TrainingData, fit_classifier
 from synthtrial.nets.orientation import settled
 from synthtrial.nets.params import Augmentation, Encoder, ModelParams, Recipe
+from synthtrial.nets.views import Labelled, views_of
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,14 @@ class Training:
     recipe: Recipe
     data: TrainingData
     seed: int
+
+    @property
+    def encoder(self) -> Encoder:
+        return sized(self.model, self.data.real.views[0].shape[1])
+
+    def views(self) -> dict[str, Labelled]:
+        """The features that it needs: none if it is fine-tuned."""
+        return views_of(self.data, self.encoder, self.recipe) if self.model.frozen else {}
 
 
 @dataclass(frozen=True)
@@ -44,23 +54,23 @@ class Fitted:
 
 def fit_all(title: str, trainings: Sequence[Training]) -> list[Fitted]:
     trainings = [replace(job, recipe=_settled(job)) for job in trainings]
-    encoders = [sized(job.model, job.data.real.views[0].shape[1]) for job in trainings]
-    wanted = [
-        _views(job, encoder) if job.model.frozen else {} for job, encoder in zip(trainings, encoders, strict=True)
-    ]
-    features = iter(features_of([view for parts in wanted for views in parts.values() for view in views]))
+    wanted = [job.views() for job in trainings]
+    features = iter(features_of([view for parts in wanted for views in parts.values() for view, _ in views]))
     jobs = []
-    for job, encoder, parts in zip(trainings, encoders, wanted, strict=True):
-        swapped = {
-            part: Examples([next(features) for _ in views], getattr(job.data, part).labels)
+    for job, parts in zip(trainings, wanted, strict=True):
+        encoded = {
+            part: Examples([next(features) for _ in views], np.concatenate([labels for _, labels in views]))
             for part, views in parts.items()
         }
-        data = replace(job.data, **swapped)  # type: ignore[arg-type]
         recipe = job.model.adapt(job.recipe)
-        jobs.append(Job(job.name, fit_classifier, (encoder, recipe, data), job.seed, recipe.head_steps + recipe.steps))
+        arguments = (job.encoder, recipe, replace(job.data, **encoded))  # type: ignore[arg-type]
+        if job.model.penalty:
+            jobs.append(Job(job.name, fit_head, (*arguments, job.model.penalty)))
+        else:
+            jobs.append(Job(job.name, fit_classifier, arguments, job.seed, recipe.head_steps + recipe.steps))
     return [
-        Fitted(folder / "weights.safetensors", encoder if job.model.frozen else None, job.recipe.augmentation)
-        for folder, job, encoder in zip(run_jobs(title, jobs), trainings, encoders, strict=True)
+        Fitted(folder / "weights.safetensors", job.encoder if job.model.frozen else None, job.recipe.augmentation)
+        for folder, job in zip(run_jobs(title, jobs), trainings, strict=True)
     ]
 
 
@@ -82,15 +92,3 @@ def sized(encoder: Encoder, side: int) -> Encoder:
 def _settled(job: Training) -> Recipe:
     augmentation = settled(job.recipe.augmentation, job.data.real.views[0], job.data.real.labels)
     return job.recipe.model_copy(update={"augmentation": augmentation})
-
-
-def _views(job: Training, encoder: Encoder) -> dict[str, list[View]]:
-    data = job.data
-    extra = job.recipe.views if data.augmented else 0
-
-    def views(examples: Examples, count: int) -> list[View]:
-        images = examples.views[0]
-        return [View(encoder, images), *(View(encoder, images, job.recipe.augmentation, n) for n in range(count))]
-
-    parts = {"real": views(data.real, extra), "validation": views(data.validation, 0)}
-    return parts | ({"synthetic": views(data.synthetic, extra)} if data.synthetic else {})

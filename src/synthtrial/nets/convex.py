@@ -1,0 +1,49 @@
+"""A logistic head on frozen features, fitted to its optimum. It has no seed, batches or stopping point to vary."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+from synthtrial.nets.classifier import Classifier
+from synthtrial.nets.fitting import TrainingData, balanced_log_loss
+from synthtrial.nets.params import Encoder, Recipe
+
+
+def fit_head(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingData, penalty: float) -> None:
+    """A job that writes what `fitting.fit_classifier` does."""
+    from sklearn.linear_model import LogisticRegression  # a second of importing, which fine-tuning need not pay
+
+    parts = [data.real, *([data.synthetic] if data.synthetic else [])]
+    plain = data.real.views[0][:].astype(float)
+    mean, spread = plain.mean(0), np.sqrt(plain.var(0).mean()) + 1e-8
+    features = (np.concatenate([part.rows() for part in parts]) - mean) / spread
+    model = LogisticRegression(C=1 / penalty, max_iter=1000)
+    model.fit(features, np.concatenate([part.labels for part in parts]), _weights(data, recipe))
+
+    weight, bias = np.zeros((len(data.parents), len(mean))), np.full(len(data.parents), -30.0)
+    bias[model.classes_] = 0
+    fitted = model.classes_[-len(model.coef_) :]  # of two classes, scikit-learn fits only the second
+    weight[fitted], bias[fitted] = model.coef_ / spread, model.intercept_ - model.coef_ @ mean / spread
+    network = Classifier(None, len(mean), data.parents)
+    network.head.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
+    for name in ["weights", *(f"weights.{number + 1}" for number in range(recipe.snapshots))]:
+        network.save(out / f"{name}.safetensors", encoder)
+    loss = balanced_log_loss(network.probabilities(data.validation.rows()), data.validation.labels)
+    pd.DataFrame({"step": [0], "series": "validation loss", "value": loss}).to_parquet(out / "curves.parquet")
+
+
+def _weights(data: TrainingData, recipe: Recipe) -> np.ndarray:
+    """A weight a row. They add up to the number of real images, so more views do not weaken the penalty."""
+    images = np.bincount(data.real.labels[: len(data.real.views[0])], minlength=len(data.parents))
+    balanced = recipe.sampling == "balanced" or data.weighted_loss
+    worth = np.full(len(images), images.sum() / np.count_nonzero(images)) if balanced else images
+
+    def spread(labels: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        return totals[labels] / np.bincount(labels)[labels]
+
+    if not data.synthetic or data.share is None:
+        return spread(data.real.labels, worth)
+    share = data.share * np.isin(np.arange(len(images)), data.synthetic.labels)
+    return np.r_[spread(data.real.labels, worth * (1 - share)), spread(data.synthetic.labels, worth * share)]
