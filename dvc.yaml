@@ -218,7 +218,7 @@ stages:
 
   train_pool:
     cmd: python -m stages.train_pool
-    params: [train.pool, train.recipe, seed]
+    params: [train.pool, train.pool_runs, train.recipe, seed]
     deps:
       - data/check_design/passed
       - data/crop/images.npy
@@ -278,7 +278,7 @@ stages:
 
   select:
     cmd: python -m stages.select
-    params: [select, gen.generators, seed]
+    params: [select, train.pool_runs, gen.generators, seed]
     deps:
       - data/crop/images.npy
       - data/split/roles.parquet
@@ -409,6 +409,9 @@ stages:
     outs:
       - report
       - metrics/curves.csv:
+          cache: false
+    metrics:
+      - metrics/report.json:
           cache: false
 
 # For `dvc plots diff`: a panel for each method, a line for each revision.

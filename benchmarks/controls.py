@@ -1,70 +1,42 @@
-"""A positive and a negative control for the verdict, through the whole pipeline.
+"""Controls for the verdict, through every stage: `SYNTHTRIAL_DATA=FOLDER python -m benchmarks.controls NEW_FOLDER`.
 
-    python benchmarks/controls.py kermany-cxr-224.zip NEW_FOLDER
-
-Patients of Kermany's training part, one image each, are dealt into a study with 3 training images a class and two
-"generators". One hands over real images that the study has never seen, and must get `helps`. The other hands over
-real images with their labels swapped, unverified, and must get `harms`.
+A study with 5 training images a class tries three "generators". A placebo must not get `helps`, real images that the
+study has never seen must, and real images with swapped labels must get `harms`.
 """
 
-import random
-import re
-import subprocess
-import sys
-import zipfile
 from pathlib import Path
 
 import typer
 
-from synthtrial.core.files import read_json
-from synthtrial.data.finding.public import PUBLIC
+from benchmarks.real_studies import deal, training_patients, verdicts
+from synthtrial.study.recipe import Size
 
-CLASSES = ["NORMAL", "PNEUMONIA"]
-PARTS = {"images/train": 100, "images/test": 250, "unseen": 200, "swapped": 200}
-
-
-def deal(archive: Path, folder: Path) -> None:
-    with zipfile.ZipFile(archive) as source:
-        for label, other in zip(CLASSES, reversed(CLASSES), strict=True):
-            names = [name for name in source.namelist() if f"/train/{label}/" in name and name.endswith(".jpeg")]
-            chosen = list(
-                {re.findall(str(PUBLIC["kermany"].patient_pattern), name)[0]: name for name in names}.values()
-            )
-            random.Random(0).shuffle(chosen)
-            for part, count in PARTS.items():
-                target = folder / part / (other if part == "swapped" else label)
-                target.mkdir(parents=True)
-                for name in (chosen.pop() for _ in range(count)):
-                    (target / Path(name).name).write_bytes(source.read(name))
+SETS = {
+    "kermany-cxr-224.zip": {"train": 60, "test": 150, "unseen": 60},
+    "blood-attributes.zip": {"train": 20, "test": 40, "unseen": 20},
+}
 
 
-def main(archive: Path, folder: Path) -> None:
-    folder = folder.resolve()
-    deal(archive, folder)
-    changes = {
-        "data.size": 64,
-        "crop.size": 64,
-        "runs": 10,
-        "split.train_cap": 3,
-        "gen.draws": 1,
-        "gen.generators.projected": "drop",
-        **{
-            f"gen.generators.{name}": f"{{method: folder, source: '{folder / name}'}}" for name in ("unseen", "swapped")
-        },
-        "verify.threshold": 0,
-        "train": "{augment: with, synthetic_share: 0.6, pool: {cnn: drop, dinov2: drop}}",
-        "train.models": "{vit: drop, resnet18: {}}",
-        "train.recipe": "{steps: 80, checks: 3, average_views: false, augmentation: {rotation: 12}}",
-    }
-    options = [f"--set={key}={value}" for key, value in changes.items()]
-    study = folder / "study"
-    subprocess.run(
-        [sys.executable, "-m", "synthtrial", "init", study, "--data", folder / "images", *options], check=True
-    )
-    subprocess.run([sys.executable, "-m", "dvc", "repro"], cwd=study, check=True)
-    found = read_json(study / "metrics/verdict.json")["comparisons"]
-    print(found)
-    if [found[f"real+{name}+aug"]["verdict"] for name in ("unseen", "swapped")] != ["helps", "harms"]:
+def main(folder: Path) -> None:
+    rows = []
+    for name, counts in SETS.items():
+        own = folder.resolve() / Path(name).stem
+        patients = training_patients(name, own / "downloads")
+        for part in ("train", "test"):
+            deal(patients, counts[part], own / "images" / part)
+        generators = {"projected": "drop", "placebo": {"method": "placebo"}}
+        for kind in ("unseen", "swapped"):
+            source = deal(patients, counts["unseen"], own / kind, swapped=kind == "swapped")
+            generators[kind] = {"method": "folder", "source": str(source)}
+        changes = {"gen": {"generators": generators, "count": 10, "draws": 1}, "verify": {"threshold": 0}}
+        found = verdicts(own / "images", Size(runs=10, side=112, views=7), 5, changes, own / "study", "report")
+        rows += [(name, each) for each in found]
+    for name, each in rows:
+        print(
+            f"{name}, {each.generator}: {each.delta:+.3f} ({each.ci_low:+.3f} to {each.ci_high:+.3f}), {each.verdict}"
+        )
+    said = [(each.generator, each.verdict) for _, each in rows]
+    if ("placebo", "helps") in said or min(map(said.count, [("unseen", "helps"), ("swapped", "harms")])) < len(SETS):
         raise SystemExit("A control did not get its verdict.")
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from synthtrial.data.survey import survey
-from synthtrial.study import budget, presets
+from synthtrial.study import presets
 from synthtrial.study.writing import write_params
 from tests.pipeline import run_stage, stages_of
 
@@ -27,29 +27,34 @@ GENERATORS = {
     "morph": {"method": "morph"},
 }
 SHOWN = ["control_score", "score", "delta", "ci_low", "ci_high", "level", "verdict"]
+AUGMENTATION = {"rotation": "auto", "zoom": 0.35, "stain": 0.5}
 
 
 def cell(folder, file, subset, images, runs, seed):
-    """The default recipe's arms, with no pool. A class has `images` training images and ten that validate."""
+    """Fine-tuned arms, with no pool. A class has `images` training images and ten that validate."""
     seen = survey(str(file), given={"subset": subset})
+    generators = GENERATORS | {"projected": {"batch": max(8, 2 * len(seen.classes))} | GENERATORS["projected"]}
     changes = {
         "runs": runs,
         "seed": seed,
         "data": {"size": 64},
         "crop": {"size": 64},
         "split": {"train_cap": images, "validation_cap": 10},
-        "gen": {"count": 200, "draws": 1, "generators": GENERATORS},
+        "gen": {"count": 200, "draws": 1, "generators": generators},
         "verify": {"threshold": 0},
         "train": {
             "augment": "with",
-            "recipe": {"checks": 1},
-            "models": {"vit": {"size": 96}},
-            "pool": {"dinov2": "drop", "cnn": "drop"},
+            "recipe": {"steps": 100, "head_lr": 1e-3, "checks": 1, "average_views": True, "augmentation": AUGMENTATION},
+            "models": {
+                "resnet18": "drop",
+                "vit": {"backbone": "vit_tiny_patch16_224.augreg_in21k_ft_in1k", "size": 96},
+            },
+            "pool": {"dinov2": "drop", "densenet121": "drop"},
         },
         "stats": {"family": ["augmented"]},
     }
     folder.mkdir(parents=True, exist_ok=True)
-    write_params(presets.choose({"params": budget.recipe(seen, 96, 100)}, seen, changes), folder / "params.yaml")
+    write_params(presets.choose({"params": {}}, seen, changes), folder / "params.yaml")
     seconds = {}
     for stage in stages_of(folder)[:-2]:
         start = sum(os.times()[:4])

@@ -5,7 +5,7 @@
 Target: three times as fast. The loop is float32, with a DataLoader, Pillow and torchvision's transforms on all cores.
 It runs every network on every view, and a frozen backbone once for all its heads. Each side has a process of its own,
 and is timed from the list of files to the probabilities; imports and loading are given apart. Without MODEL, the
-default recipe's networks get random weights. Without FOLDER, the files are drawn, as small PNGs and as large JPEGs.
+networks like the recipe's get random weights. Without FOLDER, the files are drawn, as small PNGs and as large JPEGs.
 """
 
 import argparse

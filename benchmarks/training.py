@@ -25,10 +25,9 @@ from synthtrial.nets.fitting import Examples, TrainingData
 from synthtrial.nets.inference import apply, load_encoder
 from synthtrial.nets.params import Encoder, ModelParams, Recipe
 from synthtrial.nets.training import Training, fit_all, predict_all
-from synthtrial.study.budget import TINY
 
 JOBS = 2
-BACKBONES = ["resnet18.a1_in1k", "resnet50.a1_in1k", "densenet121.tv_in1k", TINY]
+BACKBONES = ["resnet18.a1_in1k", "resnet50.a1_in1k", "densenet121.tv_in1k", "vit_tiny_patch16_224.augreg_in21k_ft_in1k"]
 DRAWN = 64
 SMALL = 8
 """What the small size divides a generator's steps by."""

@@ -5,13 +5,13 @@ from pathlib import Path
 from synthtrial.core.stage import run_stage
 from synthtrial.report import terminal
 from synthtrial.report.study import Study
-from synthtrial.report.writing import write_curves, write_report
+from synthtrial.report.writing import write_metrics, write_report
 
 
 def main() -> None:
     study = Study.load()
     page = write_report(study, Path("report"))
-    write_curves(study, Path("metrics/curves.csv"))
+    write_metrics(study, Path("metrics"))
     terminal.show(study, page)
 
 

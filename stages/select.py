@@ -11,7 +11,12 @@ from synthtrial.select.params import SelectParams
 
 def main() -> None:
     generators, settings = list(params.read("gen.generators", dict)), params.read("select", SelectParams)
-    select(SplitOutput().design(), CropOutput().images, generators, settings, params.read("seed", int), SelectOutput())
+    design, pool_runs, seed = (
+        SplitOutput().design(),
+        params.read("train.pool_runs", int | None),
+        params.read("seed", int),
+    )
+    select(design, pool_runs, CropOutput().images, generators, settings, seed, SelectOutput())
 
 
 if __name__ == "__main__":

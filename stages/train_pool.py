@@ -1,4 +1,4 @@
-"""Train the pool's further members, once a run."""
+"""Train the pool's further members."""
 
 from synthtrial.core import params
 from synthtrial.core.stage import run_stage
@@ -11,8 +11,9 @@ from synthtrial.train.running import train_arms
 
 
 def main() -> None:
-    design, images = SplitOutput().design(), CropOutput().images
-    plans = pool_plans(design, images, params.read_fields("train", Pool))
+    settings = params.read_fields("train", Pool)
+    design, images = SplitOutput().design().first(settings.pool_runs), CropOutput().images
+    plans = pool_plans(design, images, settings)
     train_arms(design, images, plans, params.read("seed", int), TrainOutput(POOL))
 
 

@@ -35,6 +35,16 @@ def finished_study(tmp_path_factory, export):
 
 
 @pytest.fixture(scope="session")
+def scarce_study(tmp_path_factory):
+    """The default design, tiny, with a placebo on trial. Its stripes are faint enough to be missed. Read-only."""
+    from tests.pipeline import run
+    from tests.tiny import SCARCE, make_study, write_stripes
+
+    source = write_stripes(tmp_path_factory.mktemp("stripes"))
+    return run(make_study(tmp_path_factory.mktemp("scarce"), {"data": {"source": str(source)}}, SCARCE))
+
+
+@pytest.fixture(scope="session")
 def full_study(tmp_path_factory, export):
     """Like `finished_study`, with every optional part that is fitted or chosen switched on. Read-only."""
     from tests.pipeline import run

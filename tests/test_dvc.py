@@ -50,7 +50,8 @@ def lab(tmp_path_factory):
 
     write_export(home / "exports/knees")
     shutil.copytree(home / "exports/knees/images", home / "exports/new-knees")
-    small = SMALL | {"train": SMALL["train"] | {"models": {"vit": SMALL["train"]["models"]["tuned"] | {"size": None}}}}
+    models = {"linear": "drop", "tuned": SMALL["train"]["models"]["tuned"] | {"size": None}}
+    small = SMALL | {"train": SMALL["train"] | {"models": models}}
     small["train"]["pool"] = {"cnn": "drop", "dinov2": "drop"}
     small["gen"] = SMALL["gen"] | {"generators": SMALL["gen"]["generators"] | {"projected": "drop"}}
     changes = shlex.join(f"--set={key}={json.dumps(value)}" for key, value in small.items())

@@ -7,7 +7,8 @@ def test_the_verdict_has_both_comparisons_and_the_best_system(finished_study):
     verdict = json.loads((finished_study / "metrics/verdict.json").read_text())
     assert list(verdict["comparisons"]) == ["real+dcgan+aug", "real+dcgan"]
     for found in verdict["comparisons"].values():
-        assert list(found) == ["score", "control", "delta", "ci_low", "ci_high", "p", "verdict"]
+        why = ["reason"] if found["verdict"] == "not_tested" else []
+        assert list(found) == ["score", "control", "delta", "ci_low", "ci_high", "p", "verdict", *why]
         assert found["ci_low"] <= found["delta"] <= found["ci_high"]
     assert list(verdict["best"]) == ["balanced_accuracy", "accuracy", "auc"]
 

@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from functools import reduce
 
+import numpy as np
 import pandas as pd
 from PIL import Image
 
@@ -43,6 +44,23 @@ EVERYTHING = {
     "train": {"real_arms": ["class_weights", "tuned_threshold"], "synthetic_arms": ["unverified"]},
     "select": {"mix": True, "dynamic": ["knora_u", "meta_des"], "components": 4},
 }
+SCARCE = {
+    "runs": 6,
+    "data": {"size": 32},
+    "split": {"folds": "none", "train_cap": 8},
+    "gen": {"count": 8, "generators": {"dcgan": "drop", "placebo": {"method": "placebo"}}},
+    "verify": {"threshold": 0},
+    "train": {
+        "models": {"tuned": "drop", "linear": {"backbone": NET, "frozen": True, "penalty": 10}},
+        "pool": {"probe": "drop", "tuned": {"backbone": NET}},
+        "pool_runs": 1,
+        "augment": "with",
+        "real_arms": ["half_real"],
+        "recipe": {"views": 3},
+    },
+    "select": {"selectors": []},
+    "stats": {"extensions": 0, "margin": 0.001},
+}
 
 
 def tiny_params(*changes):
@@ -65,6 +83,17 @@ def digests(study, *patterns):
     files = [file for pattern in patterns for file in study.glob(pattern) if file.is_file()]
     assert all(any(study.glob(pattern)) for pattern in patterns)
     return {file.relative_to(study).as_posix(): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+
+
+def write_stripes(folder, count=160):
+    """Class folders of noise, with stripes of any strength across the images of one class and down the other's."""
+    rng = np.random.default_rng(0)
+    for number in range(count):
+        stripes = rng.uniform(0, 40) * np.sin(np.arange(32) + rng.uniform(0, 6)) * np.ones((32, 1))
+        image = 128 + rng.normal(0, 25, (32, 32)) + (stripes.T if number % 2 else stripes)
+        (own := folder / ("across" if number % 2 else "down")).mkdir(exist_ok=True)
+        Image.fromarray(image.clip(0, 255).astype(np.uint8)).save(own / f"{number}.png")
+    return folder
 
 
 def write_export(folder, *, patients=30, given=True, names=HOSTILE, seed=5):

@@ -1,6 +1,6 @@
 """Who is in a simulated study, and which run tests them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,10 +25,12 @@ class Setting:
     """The share of an image's noise that belongs to its patient."""
     sites: bool = False
     """Groups hold images of every class, like hospitals or slides, so folds are not stratified."""
+    drawn: int = field(default=0, repr=False)
+    """Each run trains on this many patients of each class, and tests all others."""
 
     @property
     def design(self) -> str:
-        return f"{self.folds} folds" if self.folds else "test set"
+        return f"{self.folds} folds" if self.folds else "draws" if self.drawn else "test set"
 
 
 @dataclass(frozen=True)
@@ -53,5 +55,8 @@ def draw_cohort(setting: Setting, rng: np.random.Generator) -> Cohort:
         if run % setting.folds == 0:
             fold[np.argsort(kind + rng.random(count))] = np.arange(count) % setting.folds
         tested[run] = fold[group] == run % setting.folds
+    for run in range(setting.runs if setting.drawn else 0):
+        learned = [rng.choice(np.flatnonzero(kind == k), setting.drawn, replace=False) for k in np.unique(kind)]
+        tested[run] = ~np.isin(group, learned)
     run_of, case = np.nonzero(tested)
     return Cohort(group, label, tested, Layout(run_of, case, codes(group[case]), label[case], len(setting.shares)))

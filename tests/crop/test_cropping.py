@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -42,8 +43,9 @@ def test_the_segmenter_learns_discs_and_serves_another_study(export, tmp_path):
     assert summary["scored"] == 20
     assert summary["dice"] > 0.8
 
-    pd.read_csv(export / "labels.csv").drop(columns="mask").to_csv(tmp_path / "bare.csv", index=False)
-    bare = {"data": {"source": str(export), "labels": str(tmp_path / "bare.csv")}, "crop": {"method": "segment"}}
+    shutil.copytree(export / "images", tmp_path / "bare/images")
+    pd.read_csv(export / "labels.csv").drop(columns="mask").to_csv(tmp_path / "bare/labels.csv", index=False)
+    bare = {"data": {"source": str(tmp_path / "bare")}, "crop": {"method": "segment"}}
     with pytest.raises(UserError, match="no training image has a mask"):
         run(make_study(tmp_path / "second", bare), last="crop")
     reuse = {"crop": {"segmenter": {"weights": str(first / "data/crop/segmenter.safetensors")}}}

@@ -163,7 +163,7 @@ def test_the_public_sets_are_recognised(name, classes, has_test):
     assert name.startswith(found.public)
     assert (list(found.classes.values()), bool(found.test_images)) == (classes, has_test)
     if found.public == "kather":
-        assert found.patients["08_EMPTY"] == 2
+        assert found.manifest.query("label == '08_EMPTY'")["group"].nunique() == 2
 
 
 def test_a_link_within_a_tar_is_read_as_its_file(root, fetched):

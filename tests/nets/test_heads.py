@@ -31,7 +31,7 @@ def test_a_synthetic_arm_has_as_many_different_rows_as_its_control(made):
     control = TrainingData(examples("real", [0] * 10 + [1] * 4 + [2] * 3), examples("val", [0, 1]), [0, 1, 2], True)
     arm = replace(control, synthetic=examples("made", [0, 1] * made), share=np.full(3, 0.25))
     theirs, ours = (views_of(data, Encoder(), Recipe(views=3)) for data in (control, arm))
-    for label, real, synthetic in ((0, 10, 10), (1, 4, 4), (2, 3, 0)):
+    for label, real, synthetic in ((0, 10, min(10, 4 * made)), (1, 4, 4), (2, 3, 0)):
         assert len(rows_of(ours, label)) == len(rows_of(theirs, label)) == 4 * real
         assert [name for name, _, _ in rows_of(ours, label) - rows_of(theirs, label)] == ["made"] * synthetic
         assert sum(view is None for _, _, view in rows_of(ours, label)) == real

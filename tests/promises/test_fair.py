@@ -84,6 +84,12 @@ def test_an_arm_trains_exactly_as_its_control_does(finished_study, tmp_path, mon
     assert set(swapped) <= made
 
 
+def test_a_placebo_does_not_help(scarce_study):
+    found = json.loads((scarce_study / "metrics/verdict.json").read_text())["comparisons"]["real+placebo+aug"]
+    assert 0.65 < found["control"] < 0.98
+    assert found["ci_low"] < 0 < found["ci_high"]
+
+
 def test_a_generator_learns_from_training_images_and_is_chosen_on_others(finished_study, tmp_path, monkeypatch):
     study = copy_study(finished_study, tmp_path / "study")
     fits = [

@@ -59,7 +59,7 @@ def test_real_images_are_encoded_once_for_all_runs_and_generators(tmp_path, monk
         for folder, split in zip(folders, splits, strict=True):
             alone = measure(ENCODER, made, *split).quality
             pd.testing.assert_frame_equal(pd.read_parquet(folder / "quality.parquet"), alone, rtol=0.02)
-    assert [len(np.load(file)) for file in tmp_path.rglob("features.npy")] == [60]
+    assert [len(np.load(file)) for file in tmp_path.rglob("keys.npy")] == [60]
 
 
 def test_swapped_labels_show_in_both_transfers_and_far_above_the_floor():

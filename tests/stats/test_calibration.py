@@ -1,10 +1,13 @@
 """A quick, seeded part of `benchmarks.calibration`. Limits allow for the error of this few studies."""
 
+import numpy as np
 import pytest
-from scipy.stats import binom
+from scipy.stats import binom, norm
 
+from benchmarks.going_on import rates
 from benchmarks.simulation.designs import Setting
 from benchmarks.simulation.measure import measure
+from synthtrial.stats.params import StatsParams
 
 STUDIES = 400
 
@@ -33,3 +36,16 @@ def test_a_real_effect_is_found_and_the_t_test_over_runs_is_caught_out():
     _, ours, papers = measure(Setting("steady", 500, 5), studies=200, seed=0)
     assert ours.power > 0.9
     assert papers.false > 0.15
+
+
+def test_going_on_until_decided_keeps_the_error_rates():
+    false, missed, looks = rates(Setting("unsteady", 100, 5, images=1.5, drawn=10), studies=200, seed=0)
+    assert max(false, missed) <= binom.ppf(0.99, 200, 0.05) / 200
+    assert looks > 1.1  # some studies did go on
+
+
+def test_the_looks_share_alpha_where_all_variance_is_the_runs():
+    runs = 2 ** np.arange(8)
+    steps = np.random.default_rng(0).normal(size=(200_000, 8)) * np.sqrt(np.diff(runs, prepend=0))
+    limits = norm.isf([0.025 * StatsParams(extensions=look).share_of_alpha for look in range(8)])
+    assert 0.045 < (np.abs(steps.cumsum(1)) / np.sqrt(runs) > limits).any(1).mean() <= 0.05

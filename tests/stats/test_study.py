@@ -99,6 +99,13 @@ def test_the_headline_comes_first_with_both_scores(stage, predictions):
     assert (first["score"], first["control"]) == pytest.approx((scores["gan+aug"], scores["real"]), abs=1e-4)
 
 
+@pytest.mark.parametrize(("control", "arm", "verdict"), [(0, 0, "not_tested"), (0, 3, "not_tested"), (3, 0, "harms")])
+def test_a_control_at_chance_tests_nothing(stage, predictions, control, arm, verdict):
+    found = stage(predictions(SKILLS | {"real": control, "gan+aug": arm}))["headline"]
+    assert found["verdict"] == verdict
+    assert ("the control is no better than chance" in found["sentence"]) == (verdict == "not_tested")
+
+
 def test_with_no_synthetic_image_nothing_was_tested_and_the_others_keep_their_alpha(stage, predictions):
     asked = [ASKED[0], ASKED[1] | {"images": IMAGES | {"synthetic": 0}}]
     full = stage(predictions(SKILLS), asked=asked)

@@ -1,52 +1,64 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 from synthtrial.data.survey import Survey
-from synthtrial.nets.pace import Pace
+from synthtrial.nets.pace import HEAD_SECONDS, Pace
 from synthtrial.study import budget, cost, presets
-from tests.tiny import tiny_params
+from synthtrial.study.forecast import forecast
+from tests.tiny import SCARCE, tiny_params
 
 
-def survey(images, side=512):
-    return Survey({"source": "somewhere"}, {"a": images // 2, "b": images // 2}, {}, 0, False, side, 3, None)
+def survey(images, side=512, each=1):
+    rows = np.arange(images)
+    table = {"image": rows, "family": rows, "group": rows // each, "label": np.take(["a", "b"], rows // each % 2)}
+    return Survey({"source": "somewhere"}, pd.DataFrame(table).assign(given="", leaked=False), False, side, 3, None)
+
+
+def pace(*_):
+    return Pace(0.06, 0.02)
 
 
 @pytest.fixture
 def plan(monkeypatch):
-    """On a machine that trains on 100 images a second."""
     monkeypatch.setenv("SYNTHTRIAL_WORKERS", "2")
-    monkeypatch.setattr(budget, "pace_of", lambda *_: Pace(0.01, 0.003))
-    monkeypatch.setattr(cost, "_generator", lambda *_: (20, 0.001))
+    monkeypatch.setattr(budget, "pace_of", pace)
+    monkeypatch.setattr(cost, "generator_pace", lambda *_: (2, 0.2, 0.001))
 
-    def within(minutes, seen, changes=None):
-        return budget.within(minutes, seen, lambda recipe: presets.choose({"params": recipe}, seen, changes or {}))
+    def within(minutes, seen, per_class=None, changes=None):
+        return budget.within(minutes, seen, per_class, lambda own: presets.choose({"params": own}, seen, changes or {}))
 
     return within
 
 
-def test_time_buys_steps_and_then_pixels(plan):
-    found = {minutes: plan(minutes, survey(3000)) for minutes in (20, 30, 240)}
-    for minutes, (_, seconds) in found.items():
-        assert seconds == pytest.approx(60 * minutes, rel=0.05)
-    short, longer, longest = (params for params, _ in found.values())
-    assert short.crop.size == longer.crop.size < longest.crop.size
-    assert short.train.recipe.steps < longer.train.recipe.steps
+def test_time_buys_a_narrower_interval_and_a_pool_and_is_not_passed(plan):
+    short, long = (plan(minutes, survey(200), 20) for minutes in (3, 12))
+    assert 0.8 * 180 < sum(short.seconds.values()) <= 180
+    assert 0.8 * 720 < sum(long.seconds.values()) <= 720
+    assert (short.params.runs < long.params.runs) and (short.reach > long.reach)
+    assert (long.params.split.train_cap, long.params.split.folds) == (20, "none")
+    assert long.params.train.pool_runs < long.params.runs
+    assert "dinov2" in long.params.train.pool
+    assert f"about ±{100 * long.reach:.1f} points" in forecast(long, 720)
 
 
-def test_too_little_time_gives_the_smallest_study_and_says_what_it_takes(plan):
-    params, seconds = plan(1, survey(3000))
-    assert (params.crop.size, params.train.recipe.steps) == (64, budget.FEWEST_STEPS)
-    assert seconds > 60
+def test_too_little_time_gives_the_smallest_study_and_says_what_to_cut(plan):
+    found = plan(1, survey(600, each=30), 20)
+    assert (found.params.runs, found.params.train.pool, found.params.split.folds) == (5, {}, "auto")
+    assert "its longest part is “Starting stages" in forecast(found, 60)
+    assert "--per-class" in forecast(found, 60)
 
 
 def test_small_images_are_stored_small_and_the_users_own_values_stand(plan):
-    params, _ = plan(600, survey(200, side=28), {"train": {"recipe": {"steps": 7}}})
-    assert (params.crop.size, params.train.models["vit"].size, params.train.recipe.steps) == (64, 128, 7)
+    params = plan(4, survey(100, side=28), changes={"runs": 3}).params
+    assert (params.crop.size, params.train.models["linear"].size, params.runs) == (64, 112, 3)
 
 
-def test_a_measured_estimate_grows_with_runs_and_steps():
-    def arms(**changes):
-        params = tiny_params(changes)
-        return cost.estimate(params, cost.Sizes.of(params, None))["Arms of real images"]
-
-    assert 0 < arms(runs=5) == pytest.approx(arms(runs=10) / 2)
-    assert arms(runs=5, train={"recipe": {"steps": 100_000}}) > 10 * arms(runs=5)
+def test_an_estimate_counts_each_image_and_view_once(monkeypatch):
+    monkeypatch.setenv("SYNTHTRIAL_WORKERS", "1")
+    folds = {"runs": 10, "split": {"folds": 5, "train_cap": None}, "train": {"real_arms": []}}
+    parts = cost.estimate(tiny_params(SCARCE, folds), survey(50), pace)
+    assert parts["Arms of real images"] == pytest.approx(10 * HEAD_SECONDS + 50 * 4 * 0.02)
+    assert parts["Arms with placebo"] == pytest.approx(
+        10 * HEAD_SECONDS + 10 * 32 * 0.02
+    )  # a quarter of 32 × 4 rows a run

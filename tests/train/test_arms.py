@@ -1,5 +1,4 @@
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -60,7 +59,7 @@ def test_synthetic_arms_take_their_own_images_and_shares():
             "unverified": True,
         }
     )
-    made = Synthetic("gan", IMAGES, verified, SimpleNamespace(for_arms=True, seed_images=8))
+    made = Synthetic("gan", IMAGES, verified, for_arms=True, seed_images=8)
     params = SyntheticArms(augment="with", synthetic_share="pooled", synthetic_arms=["synthetic_only", "unverified"])
     found = {plan.method.name: plan.data[0].share for plan in synthetic_plans(DESIGN, IMAGES, params, made)}
     assert found == {

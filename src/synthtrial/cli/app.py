@@ -10,7 +10,7 @@ from synthtrial.cli.compare import compare
 from synthtrial.cli.export import images, onnx
 from synthtrial.cli.predict import predict
 from synthtrial.cli.quality import quality
-from synthtrial.cli.study import estimate, init, upgrade
+from synthtrial.cli.study import estimate, extend, init, upgrade
 from synthtrial.cli.sweep import sweep
 from synthtrial.core.errors import friendly
 
@@ -22,7 +22,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they print local variables, which can hold patient details
 )
-for command in (check, init, estimate, sweep, predict, compare, quality, upgrade):
+for command in (check, init, estimate, extend, sweep, predict, compare, quality, upgrade):
     app.command()(friendly(command))  # type: ignore[arg-type]
 
 export = typer.Typer(help="Write synthetic images, or the model for other runtimes.", no_args_is_help=True)

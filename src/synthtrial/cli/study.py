@@ -1,4 +1,4 @@
-"""`synthtrial init`, `synthtrial estimate` and `synthtrial upgrade`."""
+"""`synthtrial init`, `estimate`, `extend` and `upgrade`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -24,6 +24,9 @@ def init(
     minutes: Annotated[
         float | None, typer.Option(min=1, help="The time that the study may take on this machine; 20 by default.")
     ] = None,
+    per_class: Annotated[
+        int | None, typer.Option(min=2, help="Train on this many images a class. Test images are not cut.")
+    ] = None,
     changes: Changes = None,
 ) -> None:
     """Make a new study, with git and DVC ready. Without --data or --study, it is of the drawn phantom."""
@@ -38,6 +41,7 @@ def init(
     from synthtrial.data.params import PHANTOM
     from synthtrial.data.survey import survey
     from synthtrial.study import budget, folder, presets
+    from synthtrial.study.forecast import forecast
 
     folder.require_free(directory)
     if labels and not data:
@@ -47,15 +51,16 @@ def init(
     if preset and minutes:
         raise UserError(f"The study '{name}' has steps of its own, so --minutes would be ignored. Leave one out.")
     source, own = data or (preset or {}).get("source", PHANTOM), presets.parse_changes(changes or [])
+    if preset and per_class:
+        own = presets.merge({"split": {"train_cap": per_class}}, own, drop=False)
     with tempfile.TemporaryDirectory() as scratch:
-        downloads = Path(scratch, "downloads")
+        downloads, minutes = Path(scratch, "downloads"), minutes or budget.MINUTES
         seen = None if source == PHANTOM else survey(source, labels, given=own.get("data"), downloads=downloads)
         if seen and not preset:
-            params, seconds = budget.within(
-                minutes or budget.MINUTES,
-                seen,
-                lambda recipe: presets.choose({"params": recipe}, seen, own, paper=paper),
+            plan = budget.within(
+                minutes, seen, per_class, lambda recipe: presets.choose({"params": recipe}, seen, own, paper=paper)
             )
+            params = plan.params
         else:
             params = presets.choose(preset or {}, seen, own, paper=paper)
         folder.create(directory, params, preset["title"] if preset else "Do synthetic images give a better classifier?")
@@ -68,8 +73,7 @@ def init(
     else:
         console.print("The images of this study are drawn by a program.")
     if not preset:
-        steps, side = params.train.recipe.steps, next(iter(params.train.models.values())).size or params.crop.size
-        console.print(f"With {steps:,} steps at {side} px, the study should take about {_duration(seconds)} here.")
+        console.print(forecast(plan, 60 * minutes))
     console.print(f"Read params.yaml, then run:\n\n  cd {shlex.quote(str(directory))} && dvc repro", soft_wrap=True)
 
 
@@ -79,40 +83,46 @@ def estimate() -> None:
 
     from synthtrial.core import params as files
     from synthtrial.core.cache import cache_dir
-    from synthtrial.core.errors import UserError
     from synthtrial.core.terminal import console
 
-    if not files.PARAMS.exists():
-        raise UserError("This folder is not a study. Run the command in one that `synthtrial init` made.")
+    _require_study()
 
     from synthtrial.compute import hardware
-    from synthtrial.data.params import PHANTOM
     from synthtrial.data.survey import survey
     from synthtrial.study import cost
-    from synthtrial.study.installed import note_newer_release
+    from synthtrial.study.forecast import duration
     from synthtrial.study.params import Params
 
-    note_newer_release()
     params = files.validate(files.load(), Params)
-    data, downloads = params.data, cache_dir() / "downloads"
-    seen = None if data.source == PHANTOM else survey(data.source, given=data.model_dump(), downloads=downloads)
-    parts = cost.estimate(params, cost.Sizes.of(params, seen))
+    seen = survey(params.data.source, given=params.data.model_dump(), downloads=cache_dir() / "downloads")
+    parts = cost.estimate(params, seen)
     table = Table("Part", "Time")
     for part, seconds in (parts | {"In all": sum(parts.values())}).items():
-        table.add_row(part, _duration(seconds))
+        table.add_row(part, duration(seconds))
     console.print(
         table, f"For {hardware.workers()} jobs at a time on {hardware.device()}, with no finished job reused."
     )
 
 
-def _duration(seconds: float) -> str:
-    return (
-        f"{seconds:.0f} s"
-        if seconds < 90
-        else f"{seconds / 60:.0f} min"
-        if seconds < 7200
-        else f"{seconds / 3600:.1f} h"
-    )
+def extend(most_runs: Annotated[int, typer.Option(min=2, help="Stop before the runs would pass this.")] = 200) -> None:
+    """In a study: double the runs until the verdict is decided or more cannot help. Finished work is kept."""
+    from synthtrial.core.terminal import console
+
+    _require_study()
+
+    from synthtrial.study import extending
+
+    console.print(f"\n{extending.extend(most_runs)}", style="bold")
+
+
+def _require_study() -> None:
+    from synthtrial.core.errors import UserError
+    from synthtrial.core.params import PARAMS
+    from synthtrial.study.installed import note_newer_release
+
+    if not PARAMS.exists():
+        raise UserError("This folder is not a study. Run the command in one that `synthtrial init` made.")
+    note_newer_release()
 
 
 def upgrade(directory: Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")] = Path()) -> None:

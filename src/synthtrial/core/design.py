@@ -30,6 +30,10 @@ class Design:
     def undecomposed(self) -> "Design":
         return replace(self, roles=self.roles.assign(subclass=self.roles["label"]), parents=[*range(len(self.classes))])
 
+    def first(self, runs: int | None) -> "Design":
+        """Only these runs, or all for None."""
+        return replace(self, roles=self.roles[self.roles["run"] < runs]) if runs else self
+
     def part(self, run: int, *roles: str) -> pd.DataFrame:
         """One run's images in these roles, role by role and in the order that `split` fixed."""
         own = self.roles[self.roles["run"] == run]

@@ -23,7 +23,7 @@ def quiet_interrupts() -> None:
     """After Ctrl-C, end without a traceback, also where a half-imported library turns it into another error."""
 
     def interrupt(*_: object) -> None:
-        sys.excepthook = sys.unraisablehook = lambda *_: None
+        sys.excepthook, sys.unraisablehook = (lambda *_: None), (lambda *_: None)
         raise KeyboardInterrupt
 
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from synthtrial.core.params import validate
 from synthtrial.core.terminal import notices
 from synthtrial.data.decoding.decode import open_image, square
@@ -22,21 +24,27 @@ from synthtrial.data.reading import downloads_folder
 _SAMPLE = 24
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Survey:
     values: dict[str, object]
     """Values for `DataParams`, where its defaults do not do. Local paths are absolute."""
-    classes: dict[str, int]
-    """Images a class."""
-    patients: dict[str, int]
-    """Patients a class, as far as paths, tables and headers tell; an image without a key counts as one."""
-    test_images: int
+    manifest: pd.DataFrame
+    """As `fetch` will write it, as far as paths, tables and headers tell: copies are not found yet."""
     has_masks: bool
     side: int
     """The median of the shorter side, in a sample."""
     channels: int
     public: str | None
     """The name of the public set, if it is one."""
+
+    @property
+    def classes(self) -> dict[str, int]:
+        """Images a class."""
+        return dict(sorted(Counter(self.manifest["label"]).items()))
+
+    @property
+    def test_images(self) -> int:
+        return int((self.manifest["given"] == "test").sum())
 
 
 def survey(
@@ -70,12 +78,13 @@ def survey(
     if listing.patient_pattern:
         values["patient_pattern"] = listing.patient_pattern
     groups = join(len(entries), linked([entry.keys for entry in entries]))
-    patients = Counter(label for label, _ in set(zip((entry.label for entry in entries), groups, strict=True)))
+    columns = [
+        {"label": one.label, "given": one.given} | {f"meta_{key}": one.meta[key] for key in one.meta} for one in entries
+    ]
+    rows = range(len(entries))
     return Survey(
         values=values,
-        classes=dict(sorted(Counter(entry.label for entry in entries).items())),
-        patients=dict(sorted(patients.items())),
-        test_images=sum(entry.given == "test" for entry in entries),
+        manifest=pd.DataFrame(columns).assign(image=rows, family=rows, group=groups, leaked=False),
         has_masks=any(entry.masks for entry in entries),
         side=statistics.median_low([side for side, _ in sample] or [params.size]),
         channels=max((channels for _, channels in sample), default=3),

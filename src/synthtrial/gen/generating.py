@@ -36,7 +36,7 @@ def generate(
     kind, notes = GENERATORS[options.method], list[str]()
     seeds = [seed_set(design, run, drawing) for run in design.runs]
     unseen = [held_out(design, run, seeds[run]) for run in design.runs]
-    wanted = [_wanted(design, run, seeds[run], options.count or drawing.count, notes) for run in design.runs]
+    wanted = [wanted_in(design, run, seeds[run], options.count or drawing.count, notes) for run in design.runs]
     units = [unit for run in design.runs for unit in units_of(options, seeds[run], wanted[run])]
     if isinstance(outside, Path):
         weights = [outside] * len(units)
@@ -83,7 +83,7 @@ def generate(
     out.summary.save(summary)
 
 
-def _wanted(design: Design, run: int, seeds: pd.DataFrame, count: Count, notes: list[str]) -> np.ndarray:
+def wanted_in(design: Design, run: int, seeds: pd.DataFrame, count: Count, notes: list[str]) -> np.ndarray:
     real, seen = (
         np.bincount(part["subclass"], minlength=len(design.parents)) for part in (design.part(run, "train"), seeds)
     )

@@ -12,6 +12,7 @@ from synthtrial.gen.dcgan import Dcgan
 from synthtrial.gen.diffusion import Diffusion
 from synthtrial.gen.folder import Folder
 from synthtrial.gen.morph import Morph
+from synthtrial.gen.placebo import Placebo
 from synthtrial.gen.projected import ProjectedGan
 from synthtrial.gen.vae import InterpolatingVae
 
@@ -24,6 +25,7 @@ GENERATORS: dict[str, type[Generator]] = {
     "vae": InterpolatingVae,
     "autoencoder": TwoLevelAutoencoder,
     "folder": Folder,
+    "placebo": Placebo,
 }
 for _kind in GENERATORS.values():
     _kind.options_type.model_fields["method"].description = ", ".join(GENERATORS)

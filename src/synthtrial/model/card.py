@@ -13,6 +13,7 @@ SCORED_ON = {
     "given": "on the data set's own test images, as the mean over the runs' systems, each scored alone",
     "folds": "out of fold. The saved model has learned from all the folds, so the scores estimate the procedure, "
     "and are not a test of these weights",
+    "draws": "on the images that each run did not learn from, as the mean over the runs' systems, each scored alone",
     "held_out": "on each held-out site in turn. The saved model has learned from all, so they estimate the procedure, "
     "and are not a test of these weights",
 }

@@ -35,7 +35,7 @@ class Backbone(nn.Module):
         with weights_of(name):
             create = _from_torchvision if bare.startswith("torchvision:") else _from_timm
             self.body, top, statistics = create(bare, size, pretrained and self.pretrained)
-            patch = getattr(getattr(self.body, "patch_embed", None), "patch_size", (1,))[0]
+            patch = timm.layers.to_2tuple(getattr(getattr(self.body, "patch_embed", None), "patch_size", 1))[0]
             if pretrained and size % patch:  # a transformer would ignore the right and lower edges
                 self.size = size = patch * max(round(size / patch), 1)
                 self.body, top, statistics = create(bare, size, self.pretrained)

@@ -12,6 +12,7 @@ from torch.nn import functional as F
 
 from synthtrial.compute import hardware
 from synthtrial.compute.rows import Rows
+from synthtrial.core.files import side_of
 from synthtrial.nets.augment import augment
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.classifier import Classifier
@@ -63,7 +64,7 @@ def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingDa
     seed = torch.initial_seed()
     real = data.real
     on_features = len(real.views[0].shape) == 2
-    backbone = None if on_features else Backbone(encoder.backbone, encoder.size or real.views[0].shape[1])
+    backbone = None if on_features else Backbone(encoder.backbone, encoder.size or side_of(real.views[0]))
     network = Classifier(backbone, backbone.width if backbone else real.views[0].shape[1], data.parents)
     standard = _Standardise(real.views[0][:]) if on_features else None
 

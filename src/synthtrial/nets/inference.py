@@ -11,6 +11,7 @@ from torch.nn import functional as F
 from synthtrial.compute import hardware
 from synthtrial.compute.jobs import advance
 from synthtrial.compute.rows import Rows, batches
+from synthtrial.core.files import side_of
 from synthtrial.nets.augment import augment
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.loop import place
@@ -92,7 +93,7 @@ def extract(encoder: Encoder, images: Rows, view: tuple[Augmentation, np.ndarray
 
     An image's features do not depend on which others are asked for, so neither does any run on the other runs.
     """
-    backbone = load_encoder(encoder, images.shape[1])
+    backbone = load_encoder(encoder, side_of(images))
     seeds = iter(view[1].tolist() if view else [])
 
     def varied(image: Tensor, augmentation: Augmentation) -> Tensor:

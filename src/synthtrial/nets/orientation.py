@@ -1,4 +1,4 @@
-"""Which mirrorings and turns suit a set of images, judged from a run's training images.
+"""Which mirrorings and turns suit a set of images, as seen in a run's training images.
 
 An X-ray has an up and a histology tile has none. And where the class is a side or a direction, such as left against
 right knees, mirroring or turning an image would give it another class.
@@ -80,7 +80,7 @@ def destroys_labels(transforms: list[Transform], images: np.ndarray, labels: np.
 
 def _reduced(images: Rows) -> np.ndarray:
     pictures = (Image.fromarray(image.squeeze()) for image in images[:SAMPLE])
-    small = [np.atleast_3d(picture.resize((SIDE, SIDE), Image.Resampling.BICUBIC)) for picture in pictures]
+    small = [np.atleast_3d(np.asarray(picture.resize((SIDE, SIDE), Image.Resampling.BICUBIC))) for picture in pictures]
     return np.array(small, np.float32) / 255
 
 

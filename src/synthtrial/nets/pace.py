@@ -2,19 +2,27 @@
 
 import functools
 import time
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
 from synthtrial.compute import hardware
+from synthtrial.compute.rows import Rows
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.classifier import Classifier
+from synthtrial.nets.features import Kind, View
 from synthtrial.nets.fitting import unfreeze
 from synthtrial.nets.inference import apply
 from synthtrial.nets.loop import Objective, Phase, train
+from synthtrial.nets.params import Encoder
+from synthtrial.nets.training import Training
 
 BATCH = 16
+HEAD_SECONDS, NETWORK_SECONDS = 0.7, 3.0
+"""To build, fit and save a head, and to build and save a whole network."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,41 @@ def pace_of(backbone: str, size: int, freeze: float | None) -> Pace:
     batch = torch.rand_like(hardware.to_device(images))
     objective = Objective("probe", lambda step: network(batch).square().mean(), unfreeze(network, freeze), 1e-5)
     return Pace(seconds_a_step(Phase(1, [objective]), steps=2) / BATCH, answering)
+
+
+Paces = Callable[[str, int, float | None], Pace]
+
+
+class Timer:
+    """Seconds of one job. Like the stages, it encodes an image for a frozen network only once."""
+
+    def __init__(self, paces: Paces, side: int) -> None:
+        self.paces, self.side = paces, side
+        self._encoded: dict[Kind, set[int]] = defaultdict(set)
+
+    def encoding(self, encoder: Encoder) -> float:
+        """Of one image."""
+        return self.paces(encoder.backbone, encoder.size or self.side, None).answering
+
+    def training(self, job: Training, *answered: Rows) -> float:
+        """With its answers for these images."""
+        if job.model.frozen:
+            views = [view for part in job.views().values() for view, _ in part]
+            new = sum(map(self._new, [*views, *(View(job.encoder, rows) for rows in answered)]))
+            return HEAD_SECONDS + new * self.encoding(job.encoder)
+        recipe = job.model.adapt(job.recipe)
+        pace = self.paces(job.model.backbone, job.model.size or self.side, recipe.freeze)
+        # How many views `rotation: auto` will ask for is not known yet.
+        views_each = 3 if recipe.average_views and job.data.augmented else 1
+        answers = recipe.checks * len(job.data.validation.labels) + views_each * sum(map(len, answered))
+        answers += recipe.batch * recipe.head_steps
+        return NETWORK_SECONDS + recipe.batch * recipe.steps * pace.training + answers * pace.answering
+
+    def _new(self, view: View) -> int:
+        known = self._encoded[view.kind]
+        before = len(known)
+        known.update(view.images.index.tolist())
+        return len(known) - before
 
 
 def seconds_a_step(phase: Phase, steps: int = 4) -> float:

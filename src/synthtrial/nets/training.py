@@ -8,6 +8,7 @@ import numpy as np
 
 from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
+from synthtrial.core.files import side_of
 from synthtrial.nets.classifier import predict
 from synthtrial.nets.convex import fit_head
 from synthtrial.nets.features import View, features_of
@@ -29,7 +30,7 @@ class Training:
 
     @property
     def encoder(self) -> Encoder:
-        return sized(self.model, self.data.real.views[0].shape[1])
+        return sized(self.model, side_of(self.data.real.views[0]))
 
     def views(self) -> dict[str, Labelled]:
         """The features that it needs: none if it is fine-tuned."""

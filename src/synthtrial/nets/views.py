@@ -35,8 +35,15 @@ def views_of(data: TrainingData, encoder: Encoder, recipe: Recipe) -> dict[str, 
     if data.synthetic and data.share is not None:
         made = sizes(data.synthetic)
         if data.augmented:  # without views there is nothing to replace, and the synthetic images are added
-            made = np.ceil(total * data.share).astype(int) * (made > 0)
+            made = np.minimum(np.ceil(total * data.share).astype(int), made * (1 + recipe.views))
             total = np.maximum(total - made, real)
         parts["synthetic"] = rows(data.synthetic, made, plain=not data.augmented)
     validation = rows(data.validation, sizes(data.validation), plain=True)
     return parts | {"real": rows(data.real, total, plain=True), "validation": validation}
+
+
+def synthetic_images(data: TrainingData, recipe: Recipe, *, frozen: bool) -> int:
+    """How many a model learns from. A frozen one may have no room for them all."""
+    if not (frozen and data.synthetic):
+        return len(data.synthetic.labels) if data.synthetic else 0
+    return len(views_of(data, Encoder(), recipe)["synthetic"][0][1])

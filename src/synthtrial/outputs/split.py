@@ -11,7 +11,7 @@ from synthtrial.outputs.files import HERE, Record, Table
 @dataclass(frozen=True)
 class SplitSummary:
     scheme: str
-    """given, folds or held_out."""
+    """given, folds, draws or held_out."""
     images: int
     unused: list[int]
     """For each run, the images that have no role."""

@@ -11,7 +11,7 @@ from synthtrial.outputs.files import HERE, Record, Table
 from synthtrial.outputs.methods import Comparison
 
 Verdict = Literal["helps", "harms", "no_difference", "no_gain", "inconclusive", "not_tested"]
-Reason = Literal["no synthetic image was accepted"]
+Reason = Literal["no synthetic image was accepted", "the control is no better than chance"]
 """Why a comparison is `not_tested`. `stats.comparisons.why_not_tested` decides."""
 FEWEST_PATIENTS = 6
 """For an interval. With five patients, even all five in agreement happens by chance more than 5% of the time."""
@@ -48,6 +48,8 @@ class Finding(Comparison):
     patients_needed: int | None
     runs_needed: int | None
     """With `patients_needed`, the study that would settle an `inconclusive` comparison."""
+    runs_can_help: bool
+    """Whether `synthtrial extend` may settle it on the same patients."""
     p_t: float | None
     p_wilcoxon: float | None
     p_shapiro: float | None
@@ -69,6 +71,7 @@ class Analysis:
     family: list[str]
     alpha: float
     margin: float
+    extensions: int | None
     unit: str
     positive: str | None
     prevalence: float | None

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from synthtrial.outputs.files import HERE, Record, Table
-from synthtrial.outputs.generate import GenerateOutput, GeneratorSummary
+from synthtrial.outputs.generate import GenerateOutput
 
 VERIFIED = Path("data/verify")
 
@@ -19,7 +19,8 @@ class Synthetic:
     generator: str
     images: Path
     verified: pd.DataFrame
-    summary: GeneratorSummary
+    for_arms: bool
+    seed_images: int
 
 
 class VerifyOutput:
@@ -40,5 +41,5 @@ class VerifyOutput:
         `synthetic` and `real` are images' numbers."""
 
     def synthetic(self) -> Synthetic:
-        made = self.generated
-        return Synthetic(made.generator, made.images, self.verified.load(), made.summary.load())
+        made, summary = self.generated, self.generated.summary.load()
+        return Synthetic(made.generator, made.images, self.verified.load(), summary.for_arms, summary.seed_images)

@@ -44,6 +44,8 @@ def answer(study: Study, results: Results) -> Answer:
     if rivals and finding.kind in OF_GENERATORS:
         others = (f"{each.generator}, {words.verdict(str(each.verdict))}" for each in rivals)
         detail += f" Other generators: {'; '.join(others)}."
+    for each in results.summary.comparisons:
+        detail += f" {sentences.yardstick(each)}" if each.kind == "yardstick" and not finding.reason else ""
     return Answer(finding.verdict, headline, words.capital(detail))
 
 
@@ -62,7 +64,7 @@ def _system(study: Study) -> tuple[str, str]:
     )
     made = "One classifier" if members[0] in name and len(members) == 1 else f"Made of {words.listed(members)}"
     real = ", trained on real images only" if system.kind in ("pool_vote", "member", "ras") else ""
-    averaged = f", averaged over {study.runs} runs" if study.runs > 1 else ""
+    averaged = f", averaged over {len(study.best)} runs" if len(study.best) > 1 else ""
     why = "No rival clearly beat it" if voted else "It clearly beat the pool's vote"
     return name, f"{made}{real}{averaged}. {why} on validation images."
 

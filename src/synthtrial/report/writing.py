@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from synthtrial.core.files import write_csv
+import pandas as pd
+
+from synthtrial.core.files import write_csv, write_json
 from synthtrial.core.terminal import notices
 from synthtrial.report import latex, page
 from synthtrial.report.blocks import Chart, Section, Table
+from synthtrial.report.cautions import cautions
 from synthtrial.report.charts import canvas
 from synthtrial.report.sections import (
     classifiers,
@@ -44,8 +47,18 @@ def write_report(study: Study, out: Path) -> Path:
     return index
 
 
-def write_curves(study: Study, file: Path) -> None:
-    write_csv(file, training.validation_losses(study))
+def write_metrics(study: Study, folder: Path) -> None:
+    """For `dvc plots` and `dvc metrics diff`. Quality figures are means over runs and classes."""
+    write_csv(folder / "curves.csv", training.validation_losses(study))
+    quality = {}
+    for each in study.generators:
+        figures = each.quality[["fid", "coverage"]].astype(float).mean().to_dict()
+        figures["accepted"] = each.acceptance["accepted"].sum() / each.acceptance["examined"].sum()
+        figures["copies"] = each.nearest["copy"].mean()
+        quality[each.name] = {
+            name: None if pd.isna(value) else round(float(value), 3) for name, value in figures.items()
+        }
+    write_json(folder / "report.json", {"generators": quality, "cautions": len(cautions(study))})
 
 
 def _sections(study: Study) -> list[Section]:

@@ -13,13 +13,13 @@ from synthtrial.outputs.files import Table
 from synthtrial.outputs.generate import GenerateOutput
 from synthtrial.outputs.methods import BEST, ORACLE, Method
 from synthtrial.outputs.select import BestSystem, SelectOutput
-from synthtrial.outputs.train import TrainOutput
+from synthtrial.outputs.train import Arm, TrainOutput
 from synthtrial.outputs.verify import VerifyOutput
 from synthtrial.select.calibration import combine, fit_temperature
 from synthtrial.select.choosing import HeldOut
 from synthtrial.select.combining import dynamic_systems, stacking
 from synthtrial.select.learning import examples_of, learn_selectors
-from synthtrial.select.methods import Candidates, comparisons_of, methods_of
+from synthtrial.select.methods import Candidates, comparisons_of, methods_of, methods_of_arms
 from synthtrial.select.params import SelectParams
 from synthtrial.select.pool import load_arms, pools_of
 from synthtrial.select.sources import describe_scored, gather, real_source, synthetic_source
@@ -27,9 +27,16 @@ from synthtrial.select.systems import System, scored
 
 
 def select(
-    design: Design, images: Path, generators: list[str], params: SelectParams, seed: int, out: SelectOutput
+    whole: Design,
+    pool_runs: int | None,
+    images: Path,
+    generators: list[str],
+    params: SelectParams,
+    seed: int,
+    out: SelectOutput,
 ) -> None:
-    arms = load_arms(design, TrainOutput.all(generators), images)
+    """The arms are scored in every run, and the pool and the systems that are made of it in the first `pool_runs`."""
+    arms, design = load_arms(whole, TrainOutput.all(generators), images), whole.first(pool_runs)
     seeds = GenerateOutput(generators[0]).real.load().query("seen")  # the same for all generators
     pools, validations = pools_of(design, images, arms, params), [design.scored(run)[0] for run in design.runs]
     several, real = len(pools[0]) > 1, real_source(design, images, seeds, params)
@@ -48,10 +55,8 @@ def select(
     for run, (pool, validation) in enumerate(zip(pools, validations, strict=True)):
         stacks = [stacking(pool, validation)] if params.stacking and several else []
         # The further members are scored as the pool has them, which may be at a snapshot or not at all.
-        own_arms = [(arm, systems[run]) for arm, systems in arms if arm.method.kind == "arm"]
-        candidates = Candidates(own_arms, pool, selectors[run], stacks, peers[run] if peers else [])
-        free = validation[~validation["group"].isin(learned_from.loc[learned_from["run"] == run, "group"])]
-        held_out = HeldOut(free.index.to_numpy(), free["label"].to_numpy(int), free["group"].to_numpy(int))
+        candidates = Candidates(_in_run(arms, run), pool, selectors[run], stacks, peers[run] if peers else [])
+        held_out = _held_out(design, run, learned_from)
         methods = methods_of(candidates, held_out)
         chosen = methods[BEST]
         temperature = fit_temperature(chosen.probabilities[held_out.positions], held_out.labels)
@@ -71,6 +76,10 @@ def select(
             for member, opinion in zip(pool, opinions, strict=True)
         ]
         tables[out.sources].append(out.sources.of(accuracy))
+    for run in whole.runs[len(pools) :]:
+        later = _tabulate(whole, run, methods_of_arms(_in_run(arms, run)), _held_out(whole, run, learned_from), out)
+        for file in (out.predictions, out.held_out):
+            tables[file].append(later[file])
     for file, parts in tables.items():
         file.save(pd.concat(parts))
     out.best.save(best)
@@ -80,6 +89,16 @@ def select(
         for source in examples[0]
     }
     out.comparisons.save(list(comparisons_of(candidates, sizes)))
+
+
+def _in_run(arms: list[tuple[Arm, list[System]]], run: int) -> list[tuple[Arm, System]]:
+    return [(arm, systems[run]) for arm, systems in arms if arm.method.kind == "arm"]
+
+
+def _held_out(design: Design, run: int, learned_from: pd.DataFrame) -> HeldOut:
+    validation = design.scored(run)[0]
+    free = validation[~validation["group"].isin(learned_from.loc[learned_from["run"] == run, "group"])]
+    return HeldOut(free.index.to_numpy(), free["label"].to_numpy(int), free["group"].to_numpy(int))
 
 
 def _tabulate(

@@ -23,6 +23,13 @@ class Candidates:
     dynamic: list[System]
 
 
+def methods_of_arms(arms: list[tuple[Arm, System]]) -> dict[Method, System]:
+    systems = [own for _, own in arms]
+    for arm, own in arms:
+        systems += [System(replace(arm.method, model=one.name), [one]) for one in own.members if _votes(arm)]
+    return {one.method: one for one in systems}
+
+
 def methods_of(run: Candidates, held_out: HeldOut) -> dict[Method, System]:
     """One run's systems, by the method that they are scored as."""
     singles = [System(Method("member", model=member.name), [member]) for member in run.pool]
@@ -31,14 +38,13 @@ def methods_of(run: Candidates, held_out: HeldOut) -> dict[Method, System]:
     # elsewhere, and would often prefer one. An arm with a tuned threshold was fitted on them. Neither may be shipped.
     augmented = next(arm.method.augmented for arm, _ in run.arms if arm.in_pool)
     eligible = {arm.method: one for arm, one in run.arms if arm.method.augmented == augmented and not arm.tuned}
+    eligible = {method: one for method, one in eligible.items() if method.variant != "half_real"}
     combined = {one.method: one for one in run.stacks}
     combined |= {source: held_out.highest(systems) for source, systems in run.selectors.items()}
     rivals = {one.method: one for one in singles} | eligible | combined
 
-    others = [vote, *(one for _, one in run.arms), *run.dynamic]
+    others = [vote, *methods_of_arms(run.arms).values(), *run.dynamic]
     others += [one for systems in run.selectors.values() for one in systems]
-    for arm, own in run.arms:
-        others += [System(replace(arm.method, model=one.name), [one]) for one in own.members if _votes(arm)]
     chosen = {BEST_MEMBER: held_out.highest(singles), BEST: held_out.best(vote, list(rivals.values()))}
     if len(run.pool) > 1:
         chosen[BEST_COMBINATION] = held_out.highest([vote, *combined.values()])
@@ -59,8 +65,11 @@ def comparisons_of(run: Candidates, sizes: dict[Method, int]) -> Iterator[Compar
         return Comparison(method.name, control.name, kind, images, method.generator)
 
     arms = {arm.method: arm for arm, _ in run.arms}
-    controlled = [arm for method, arm in arms.items() if method.control in arms]
+    controlled = [arm for method, arm in arms.items() if method.control in arms and method.variant != "half_real"]
     yield from (pair(arm.method, arm.method.control, _kind(arm.method), arm.images) for arm in controlled)
+    for half in (method for method in arms if method.variant == "half_real"):
+        full = replace(half, variant=None)
+        yield pair(full, half, "yardstick", arms[full].images)
     for arm in filter(_votes, controlled):
         for alone in (replace(arm.method, model=model) for model in arm.models):
             yield pair(alone, alone.control, "model", arm.images)

@@ -16,7 +16,7 @@ from synthtrial.select.systems import Member, System, scored, scored_rows
 
 
 def load_arms(design: Design, trained: Sequence[TrainOutput], images: Path) -> list[tuple[Arm, list[System]]]:
-    """Each arm of the `train` stages, with its system in each run."""
+    """Each arm of the `train` stages, with its system in each run that trained it."""
     columns, side = [str(label) for label in range(len(design.classes))], side_of(open_images(images))
     orders = [scored(design, run)["image"] for run in design.runs]
     loaded = []
@@ -24,7 +24,7 @@ def load_arms(design: Design, trained: Sequence[TrainOutput], images: Path) -> l
         for arm in output.arms.load():
             table = output.probabilities.load(filters=[("arm", "==", arm.method.name)])
             systems = []
-            for run in design.runs:
+            for run in range(table["run"].max() + 1):
                 members = []
                 for name, own in table[table["run"] == run].groupby("model", sort=False):
                     model = arm.models.get(str(name), {})

@@ -8,8 +8,8 @@ from synthtrial.core.params import Section
 
 
 class SplitParams(Section):
-    folds: Annotated[int, Field(ge=2)] | Literal["auto"] = Field(
-        "auto", description="folds when no test set is given; auto is 5, or as many as runs if that is 3 or 4"
+    folds: Annotated[int, Field(ge=2)] | Literal["auto", "none"] = Field(
+        "auto", description="with no test set; auto is 5, or runs if 3 or 4; none tests all that train_cap leaves"
     )
     hold_out: str | None = Field(None, description="a column such as site: each run tests on one of its values")
     validation: float = Field(0.2, gt=0, le=0.5, description="share of the images outside test that validate")

@@ -35,15 +35,33 @@ def folds_of(images: pd.DataFrame, count: int, seed: int) -> pd.Series:
     )
 
 
-def validation_of(images: pd.DataFrame, start: pd.Series, share: float, cap: int | None, seed: int) -> pd.Series:
+def drawn_from(images: pd.DataFrame, start: pd.Series, wanted: int, seed: int) -> pd.Series:
+    """The images in `start`, and random groups until each class has `wanted` images. A sixth of a class is left."""
+    counts = pd.crosstab(images["group"], images["label"])
+    most, chosen = counts.sum().to_numpy() * 5 // 6, set(images.loc[start, "group"])
+    taken, rest = (
+        counts.loc[list(chosen)].sum().to_numpy(),
+        counts.drop(index=list(chosen)).sample(frac=1, random_state=seed),
+    )
+    for group, row in zip(rest.index, rest.to_numpy(), strict=True):
+        if (taken < wanted)[row > 0].any() and (taken + row <= most)[row > 0].all():
+            chosen.add(group)
+            taken = taken + row
+    return images["group"].isin(chosen)
+
+
+def validation_of(
+    images: pd.DataFrame, start: pd.Series, share: float, cap: int | None, seed: int, keep: int = FEWEST_TRAINING
+) -> pd.Series:
     """Which images validate: those in `start`, and random groups while they bring each class nearer its target.
 
     A class always keeps at least half of its images for training. So a class from one slide is only in training.
+    One with more than `keep` images keeps that many.
     """
     counts = pd.crosstab(images["group"], images["label"])
     totals = counts.sum().to_numpy()
     target = np.minimum(share * totals, cap or np.inf)
-    most = np.minimum(totals // 2, totals - FEWEST_TRAINING)
+    most = np.minimum(totals // 2, totals - np.where(totals > keep, keep, FEWEST_TRAINING))
     chosen = set(images.loc[start, "group"])
     taken = counts.loc[list(chosen)].sum().to_numpy()
 

@@ -1,5 +1,6 @@
 """Giving each image its role in each run."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ import pandas as pd
 from synthtrial.core.errors import UserError, nearest
 from synthtrial.core.seeds import seed_for
 from synthtrial.split.params import SplitParams
-from synthtrial.split.partition import FEWEST_TRAINING, folds_of, validation_of
+from synthtrial.split.partition import FEWEST_TRAINING, drawn_from, folds_of, validation_of
 
 FEW_GIVEN = 15
 """A given validation set with fewer images in some class is topped up from training."""
@@ -45,19 +46,22 @@ def split(manifest: pd.DataFrame, segmenter_images: list[int], params: SplitPara
         order, reserve = seed_for(seed, "order", origin), pd.Series(False, train.index)
         if params.reserve:
             reserve = validation_of(train, reserve, 0.5, params.reserve, seed_for(seed, "reserve", origin))
-        tested = _distinct(images[held & testable], f"test set{f' of run {run}' * (scheme != 'given')}", notes)
+        tested = _distinct(images[held & testable])
         roles = {
             "train": _first(train[~reserve], order, params.train_cap, params.balance_train, params.train_share),
             "val": _first(val, order, params.validation_cap),
             "reserve": _first(train[reserve], order, params.reserve) if reserve.any() else train[:0].assign(order=0),
             # Not seeded by the run, so that runs which share a test set share its capped form too.
             "test": _first(tested, seed_for(seed, "test"), params.test_cap, params.balance_test),
-            "external": _distinct(external, "external set", notes).assign(order=0),
+            "external": _distinct(external).assign(order=0),
         }
         if run != origin:  # the same images in another order, and so another seed set
             roles |= {role: _first(roles[role], seed_for(seed, "order", run), None) for role in ("train", "val")}
         _check_run(run, roles, set(images["label"]), notes)
         parts += [part.assign(run=run, role=role) for role, part in roles.items()]
+    ever_tested = images[pd.concat(tests, axis=1).any(axis=1) & testable]
+    if copies := sum(len(part) - len(_distinct(part)) for part in (ever_tested, external)):
+        notes.append(f"Images left out of a test or external set as copies of another image in it: {copies}.")
     table = pd.concat(parts, ignore_index=True)[["run", "image", "role", "order", "group", "label"]]
     return Split(table.assign(shared=True) if params.shared else table, scheme, list(dict.fromkeys(notes)))
 
@@ -85,6 +89,11 @@ def _tests(
         notes.append(f"{(~testable).sum()} images are of patients who trained the segmenter, and are never tested.")
     if params.hold_out:
         return "held_out", _one_value_at_a_time(images, params, runs)
+    if params.folds == "none":
+        if not params.train_cap:
+            raise UserError("split.folds: none tests the images that training leaves, so set split.train_cap.")
+        wanted = math.ceil(params.train_cap / (1 - params.validation)) + params.reserve
+        return "draws", [~drawn_from(images, ~testable, wanted, seed_for(seed, "draw", run)) for run in range(runs)]
     count = params.folds if params.folds != "auto" else _auto_folds(images[testable], runs)
     if runs % count:
         notes.append(f"With runs: {runs} and {count} folds, some images are tested less often or never.")
@@ -129,16 +138,14 @@ def _train_and_validation(
     if chosen.groupby(rest["label"]).sum().min() < FEW_GIVEN:
         if chosen.any():
             notes.append(f"The given validation set has under {FEW_GIVEN} images of a class; training tops it up.")
-        chosen = validation_of(rest, chosen, params.validation, params.validation_cap, seed)
+        keep = params.train_cap if params.train_cap and params.folds == "none" else FEWEST_TRAINING
+        chosen = validation_of(rest, chosen, params.validation, params.validation_cap, seed, keep)
     return rest[~chosen], rest[chosen]
 
 
-def _distinct(images: pd.DataFrame, name: str, notes: list[str]) -> pd.DataFrame:
+def _distinct(images: pd.DataFrame) -> pd.DataFrame:
     """One image of each family of copies, since a picture that is scored twice would count twice."""
-    copies = images["family"].duplicated()
-    if copies.any():
-        notes.append(f"Images left out of the {name} as copies of another image in it: {copies.sum()}.")
-    return images[~copies]
+    return images.drop_duplicates("family")
 
 
 def _first(images: pd.DataFrame, seed: int, cap: int | None, balance: bool = False, share: float = 1) -> pd.DataFrame:

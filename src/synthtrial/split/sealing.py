@@ -2,6 +2,7 @@
 
 import hashlib
 
+from synthtrial.core.design import Design
 from synthtrial.core.files import open_images
 from synthtrial.core.terminal import notices
 from synthtrial.outputs.fetch import FetchOutput
@@ -9,25 +10,30 @@ from synthtrial.outputs.split import SplitOutput, SplitSummary
 from synthtrial.split.roles import Split
 
 
+def sealed(result: Split) -> Design:
+    """Without test images' labels, or their rank within a class, which would give the label away."""
+    roles, classes = result.roles, sorted(result.roles["label"].unique())
+    tested = roles["role"].isin(["test", "external"])
+    visible = roles.assign(
+        label=roles["label"].map(classes.index).mask(tested, -1), order=roles["order"].mask(tested, 0)
+    )
+    return Design(visible.sort_values(["run", "image"]), classes, []).undecomposed()
+
+
 def write_split(result: Split, fetched: FetchOutput, out: SplitOutput) -> None:
-    manifest = fetched.manifest.load()
-    roles = result.roles
+    manifest, roles, design = fetched.manifest.load(), result.roles, sealed(result)
     if (roles.groupby(["run", "group"])["role"].agg(lambda own: len(set(own) - {"external"})) > 1).any():
         raise AssertionError("A group is on two sides of a split.")
-    classes = sorted(roles["label"].unique())
-    sealed = roles["role"].isin(["test", "external"])
-    index = roles["label"].map(classes.index).mask(sealed, -1)
-    # The rank within a class would give a test image's label away.
-    visible = roles.assign(label=index, order=roles["order"].mask(sealed, 0))
-    out.roles.save(visible.sort_values(["run", "image"]))
-    tested, pixels = manifest[manifest["image"].isin(roles.loc[sealed, "image"])], open_images(fetched.images)
+    out.roles.save(design.roles)
+    unlabelled = design.roles.loc[design.roles["label"] < 0, "image"]
+    tested, pixels = manifest[manifest["image"].isin(unlabelled)], open_images(fetched.images)
     out.test_labels.save(
         tested.assign(
             pixel_hash=[_hash(pixels[image].tobytes()) for image in tested["image"]],
             file_hash=[_hash(repr(row).encode()) for row in tested[["origin", "width", "height"]].to_numpy().tolist()],
         )
     )
-    out.classes.save(classes)
+    out.classes.save(design.classes)
     out.columns.save([name.removeprefix("meta_") for name in manifest.columns if name.startswith("meta_")])
     counts = roles.groupby(["run", "role", "label"]).agg(images=("image", "size"), groups=("group", "nunique"))
     unused, records = (len(manifest) - roles.groupby("run").size()).tolist(), counts.reset_index().to_dict("records")

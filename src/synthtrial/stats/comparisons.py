@@ -1,19 +1,19 @@
 """Everything that is said about each comparison of a method with its control."""
 
 from dataclasses import asdict, replace
-from functools import cache
 
 import numpy as np
 
-from synthtrial.core.errors import UserError
-from synthtrial.outputs.methods import Comparison
+from synthtrial.outputs.methods import OF_GENERATORS, Comparison
 from synthtrial.outputs.stats import Analysis, Finding, Reason
 from synthtrial.stats import classical, planning
-from synthtrial.stats.linear import Linear
 from synthtrial.stats.trial import Trial
-from synthtrial.stats.variance import Estimate, difference, overlap
+from synthtrial.stats.variance import Estimate, difference, estimate, overlap
 from synthtrial.stats.verdict import Decision, decide
 from synthtrial.wording import sentences
+
+NEAR_CHANCE = 0.2
+"""As a share of the way from guessing to a perfect score."""
 
 
 def analysis_of(trial: Trial, family: int = 0) -> Analysis:
@@ -37,46 +37,53 @@ def methods_in(comparisons: list[Comparison]) -> list[str]:
     return list(dict.fromkeys(name for each in comparisons for name in (each.control, each.method)))
 
 
-def estimates(trial: Trial, comparisons: list[Comparison]) -> list[tuple[float, float, Estimate]]:
+def difference_in(trial: Trial, comparison: Comparison) -> tuple[float, float, Estimate]:
     """The method's score, the control's, and their difference."""
-
-    @cache
-    def primary(method: str) -> Linear:
-        if method not in trial.answers:
-            raise UserError(f"Method '{method}' is in a comparison but has no predictions.")
-        score = trial.scorer(method).score(trial.params.metric)
-        if score is None:
-            raise UserError(
-                f"The AUC of '{method}' needs a p_<class> column for every class, and test images of two classes."
-            )
-        return score
-
-    pairs = [(primary(each.method), primary(each.control)) for each in comparisons]
-    return [(ours.value, theirs.value, difference(trial.layout, ours, theirs)) for ours, theirs in pairs]
+    ours, theirs = trial.primary(comparison.method), trial.primary(comparison.control)
+    return ours.value, theirs.value, difference(trial.layout, ours, theirs)
 
 
 def why_not_tested(trial: Trial, comparison: Comparison) -> Reason | None:
     """What, if anything, keeps a comparison from saying something about its method."""
     if comparison.generator and comparison.images and not comparison.images["synthetic"]:
         return "no synthetic image was accepted"
+    if comparison.kind in OF_GENERATORS and comparison.generator and _at_chance(trial, comparison.control):
+        return "the control is no better than chance"
     return None
 
 
-def findings_of(trial: Trial, comparisons: list[Comparison]) -> list[Finding]:
-    """Verdicts for the family, and the same figures without correction or verdict for the rest, in the given order."""
+def _at_chance(trial: Trial, method: str) -> bool:
+    """Whether the score is near that of guessing, and its interval does not rule guessing out."""
+    layout, metric = trial.layout, trial.params.metric
+    guessing = {"auc": 0.5, "accuracy": np.bincount(layout.label).max() / len(layout.label)}
+    chance, score = guessing.get(metric, 1 / len(layout.present)), trial.primary(method)
+    found = estimate(layout, score)
+    return found.value < chance + NEAR_CHANCE * (1 - chance) and found.interval(trial.params.alpha)[0] <= chance
+
+
+def findings_of(trial: Trial, comparisons: list[Comparison], *shorter: Trial) -> list[Finding]:
+    """Verdicts for the family, and the same figures without correction or verdict for the rest, in the given order.
+
+    `shorter` holds methods that were made in fewer runs.
+    """
     params = trial.params
-    found = estimates(trial, comparisons)
+    own = [next((one for one in shorter if each.method in one.answers), trial) for each in comparisons]
+    found = [difference_in(one, each) for each, one in zip(comparisons, own, strict=True)]
     reasons = {
-        index: why_not_tested(trial, each) for index, each in enumerate(comparisons) if each.kind in params.family
+        index: why_not_tested(own[index], each) for index, each in enumerate(comparisons) if each.kind in params.family
     }
     tested = [index for index, reason in reasons.items() if not reason]
-    decided = decide([found[index][2] for index in tested], alpha=params.alpha, margin=params.margin)
-    decisions, analysis = dict(zip(tested, decided, strict=True)), analysis_of(trial)
+    family = [found[index][2] for index in tested]
+    decided = decide(family, alpha=params.alpha, margin=params.margin, share=params.share_of_alpha)
+    decisions = dict(zip(tested, decided, strict=True))
     findings = [
-        _finding(trial, each, *found[index], decisions.get(index), reasons.get(index))
+        _finding(own[index], each, *found[index], decisions.get(index), reasons.get(index))
         for index, each in enumerate(comparisons)
     ]
-    return [replace(each, sentence=sentences.sentence(each, analysis)) for each in findings]
+    return [
+        replace(each, sentence=sentences.sentence(each, analysis_of(one)))
+        for each, one in zip(findings, own, strict=True)
+    ]
 
 
 def _finding(
@@ -91,7 +98,11 @@ def _finding(
     params, layout = trial.params, trial.layout
     shown = decision or decide([found], alpha=params.alpha, margin=params.margin)[0]
     detectable = planning.detectable(found, shown.alpha) if found.bounded else None
-    plan = None
+    plan, can_help = None, False
+    if decision and decision.verdict == "inconclusive" and params.extensions is not None:
+        later = params.model_copy(update={"extensions": params.extensions + 1})
+        alpha = shown.alpha * later.share_of_alpha / params.share_of_alpha
+        can_help = planning.runs_can_help(found, alpha=alpha, margin=params.margin)
     if decision and decision.verdict == "inconclusive" and found.bounded:
         plan = planning.plan(found, alpha=shown.alpha, margin=params.margin)
     ours, theirs = trial.answers[asked.method], trial.answers[asked.control]
@@ -115,6 +126,7 @@ def _finding(
         detectable=detectable,
         patients_needed=plan.patients if plan else None,
         runs_needed=plan.runs if plan else None,
+        runs_can_help=can_help,
         **classical.over_runs(deltas[~np.isnan(deltas)]),
         p_mcnemar=classical.mcnemar(layout, ours, theirs),
         p_delong=classical.delong(layout, ours, theirs),

@@ -9,7 +9,7 @@ import pandas as pd
 from synthtrial.core.cache import cache_dir
 from synthtrial.stats.params import StatsParams
 
-DECISIVE = {"metric", "family", "alpha", "margin", "unit"}
+DECISIVE = {"metric", "family", "alpha", "margin", "unit", "extensions"}
 """The parameters that can change a verdict."""
 
 
@@ -27,7 +27,8 @@ def count_look(labels: pd.DataFrame, predictions: pd.DataFrame, params: StatsPar
     looks = [file.name for file in ledger.glob("*.look") if np.isin(np.fromfile(file, np.int64), images).any()]
     # Releases up to 0.2 kept a folder for each test set, with an empty file for each table of predictions.
     earlier = [file.name for file in ledger.glob(f"{_digest(labels[['image', 'label']])}/*")]
-    return len(looks) + sum(not any(look.startswith(name) for look in looks) for name in earlier)
+    count = len(looks) + sum(not any(look.startswith(name) for look in looks) for name in earlier)
+    return max(count - (params.extensions or 0), 1)  # the interval allows for these
 
 
 def _digest(table: pd.DataFrame) -> str:

@@ -32,6 +32,9 @@ class StatsParams(Section):
     margin: float = Field(
         default=0.02, gt=0, lt=1, description="no_difference needs the interval within this (0.02 is 2 points)"
     )
+    extensions: int | None = Field(
+        default=None, ge=0, description="Times that `synthtrial extend` has added runs; null if it never will"
+    )
     unit: Literal["image", "patient"] = Field(
         default="image", description="Score each image, or each patient by the vote of their images"
     )
@@ -47,6 +50,11 @@ class StatsParams(Section):
     subgroups: list[str] = Field(
         default=[], description="Columns of the labels file to score apart, such as [site, sex]"
     )
+
+    @property
+    def share_of_alpha(self) -> float:
+        """What this look may spend, so that all looks of a study that doubles its runs stay within alpha."""
+        return 1.0 if self.extensions is None else 0.8 if self.extensions == 0 else 0.32 / 2**self.extensions
 
     def check_against(self, classes: list[str], columns: list[str]) -> None:
         """Refuse names that the data set does not have. `columns` come with or without their `meta_` prefix."""

@@ -4,12 +4,15 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtrit
 
 from synthtrial.outputs.stats import FEWEST_PATIENTS
-from synthtrial.stats.variance import Estimate
+from synthtrial.stats.variance import Estimate, overlap_of
 
 POWER = 0.8
+LASTING, PASSING, RUN_SPREAD = 0.002, 0.04, 0.007
+"""Typical of the default arms' difference: a patient's variance over all runs and in one, and a run's deviation."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,23 @@ def plan(found: Estimate, *, alpha: float, margin: float) -> Plan | None:
                 patients = max(math.ceil(found.groups * factor), FEWEST_PATIENTS)
                 return Plan(effect, max(int(float(f"{patients:.2g}")), found.groups), runs)
     return None
+
+
+def runs_can_help(found: Estimate, *, alpha: float, margin: float) -> bool:
+    """Whether endless runs, at the next look's `alpha`, could decide. The estimate may move by what they remove."""
+    narrowest = -stdtrit(found.patient_df, alpha / 2) * math.sqrt(found.lasting)
+    movable = math.sqrt(max(found.se**2 - found.lasting, 0))
+    return bool(found.groups >= FEWEST_PATIENTS and narrowest < max(abs(found.value), margin - found.value) + movable)
+
+
+def expected_reach(tested: pd.DataFrame, alpha: float) -> float:
+    """The half-width to expect of a difference in balanced accuracy, from each run's test images alone."""
+    patients = tested.drop_duplicates(["run", "label", "group"]).groupby("label")["group"]
+    each, repeats, runs = patients.nunique(), patients.size() / patients.nunique(), tested["run"].nunique()
+    sampling = ((LASTING + PASSING / repeats) / each).sum() / len(each) ** 2
+    shared = len(tested) == runs * tested["image"].nunique()
+    variance = max(sampling + RUN_SPREAD**2 / runs, sampling * overlap_of(runs, shared=shared))
+    return float(-stdtrit(max(min(runs, each.sum()) - 1, 1), alpha / 2) * math.sqrt(variance))
 
 
 def _grown(found: Estimate, factor: float, runs: int) -> Estimate:

@@ -73,9 +73,7 @@ def _members(trial: Trial, methods: Methods) -> dict[str, Answers]:
 
 
 def _scored(trial: Trial, method: str) -> tuple[Linear, Floats]:
-    score = trial.scorer(method).score(trial.params.metric)
-    assert score is not None  # `findings_of` has refused a metric that cannot be had
-    return score, np.array(trial.by_run(method), float)
+    return trial.primary(method), np.array(trial.by_run(method), float)
 
 
 def picked(among: list[Answers], picks: Ints) -> Answers:

@@ -37,28 +37,43 @@ def analyse(
     parts = (
         {"test": predictions[~external], "external": predictions[external]} if external.any() else {"test": predictions}
     )
-    return {role: _score(align(part, labels, params), methods, comparisons) for role, part in parts.items()}
+    return {role: _score(_trials(part, labels, params), methods, comparisons) for role, part in parts.items()}
 
 
-def _score(by_image: Trial, methods: Methods, comparisons: list[Comparison]) -> Scored:
-    by_image = pool.with_oracle(by_image, methods)
-    trial = by_image.in_units()
-    findings = findings_of(trial, comparisons)
+def _trials(predictions: pd.DataFrame, labels: pd.DataFrame, params: StatsParams) -> list[Trial]:
+    """The arms' and then, if the pool was trained in fewer runs, that of the pool and its systems."""
+    everywhere = predictions["method"].isin(
+        predictions.loc[predictions["run"] == predictions["run"].max(), "method"].unique()
+    )
+    parts = [predictions] if everywhere.all() else [predictions[everywhere], predictions[~everywhere]]
+    return [align(part, labels, params) for part in parts]
+
+
+def _score(by_image: list[Trial], methods: Methods, comparisons: list[Comparison]) -> Scored:
+    by_image = [pool.with_oracle(one, methods) for one in by_image]
+    trial, *shorter = trials = [one.in_units() for one in by_image]
+    findings = findings_of(trial, comparisons, *shorter)
     family = [each for each in comparisons if each.kind in trial.params.family]
     detailed = [BEST.name, *methods_in([each for each in comparisons if each.kind not in _MANY or each in family])]
-    detailed = list(dict.fromkeys(detailed))
-    found = {
-        "scores": tables.scores(trial),
-        "runs": tables.runs(trial),
+
+    def by_method(images: Trial, units: Trial) -> dict[str, pd.DataFrame]:
+        own = [name for name in dict.fromkeys(detailed) if name in units.answers]
+        return {
+            "scores": tables.scores(units),
+            "runs": tables.runs(units),
+            "per_class": tables.per_class(units, own),
+            "subgroups": tables.subgroups(images, own, [each for each in family if each.method in own]),
+            "confusion": tables.confusion(units, own),
+            "roc": tables.roc(units, own),
+            "calibration": tables.calibration(units, own),
+        }
+
+    parts = list(map(by_method, by_image, trials))
+    found = {name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]} | {
         "comparisons": tables.comparisons(findings),
-        "per_class": tables.per_class(trial, detailed),
-        "subgroups": tables.subgroups(by_image, detailed, family),
-        "confusion": tables.confusion(trial, detailed),
-        "roc": tables.roc(trial, detailed),
-        "calibration": tables.calibration(trial, detailed),
-        "mistakes": tables.mistakes(by_image, BEST.name),
-        "agreement": pool.agreement(trial, methods),
-        "selectors": pool.selectors(trial, methods),
+        "mistakes": tables.mistakes(by_image[-1], BEST.name),
+        "agreement": pool.agreement(trials[-1], methods),
+        "selectors": pool.selectors(trials[-1], methods),
     }
     own = found["scores"][found["scores"]["method"] == BEST.name].set_index("metric")["value"]
     best = {

@@ -7,7 +7,7 @@ import pandas as pd
 
 from synthtrial.outputs.methods import Comparison
 from synthtrial.outputs.stats import Finding, table_of
-from synthtrial.stats.comparisons import estimates, methods_in
+from synthtrial.stats.comparisons import difference_in, methods_in
 from synthtrial.stats.layout import Ints
 from synthtrial.stats.linear import Linear
 from synthtrial.stats.metrics import METRICS, OF_POSITIVE
@@ -105,18 +105,10 @@ def subgroups(by_image: Trial, methods: list[str], family: list[Comparison]) -> 
             wanted = _overall(part, ["accuracy", "balanced_accuracy", "auc", "sensitivity", "specificity"])
             rows += [(*where, method, None, *row) for method in methods for row in _scored(part, method, wanted)]
             if params.metric != "auc" or len(part.layout.present) > 1:
-                for asked, (*_, found) in zip(family, estimates(part, family), strict=True):
-                    rows.append(
-                        (
-                            *where,
-                            asked.method,
-                            asked.control,
-                            None,
-                            params.metric,
-                            found.value,
-                            *found.interval(params.alpha),
-                        )
-                    )
+                for asked in family:
+                    found = difference_in(part, asked)[2]
+                    figures = params.metric, found.value, *found.interval(params.alpha)
+                    rows.append((*where, asked.method, asked.control, None, *figures))
     return table_of("subgroups", rows)
 
 

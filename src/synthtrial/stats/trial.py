@@ -7,6 +7,7 @@ import pandas as pd
 
 from synthtrial.core.errors import UserError
 from synthtrial.stats.layout import Answers, Floats, Ints, Layout, codes
+from synthtrial.stats.linear import Linear
 from synthtrial.stats.metrics import Scorer
 from synthtrial.stats.params import StatsParams
 
@@ -22,6 +23,7 @@ class Trial:
     cases: pd.DataFrame
     """The labels table. `layout.case` counts its rows."""
     params: StatsParams
+    _primary: dict[str, Linear] = field(default_factory=dict, init=False)
     _by_run: dict[str, list[float | None]] = field(default_factory=dict, init=False)
 
     @property
@@ -33,6 +35,17 @@ class Trial:
         grades = self.params.grades
         ranks = None if grades is None else np.array([grades.index(name) for name in self.classes])
         return Scorer(self.layout, self.answers[method], prevalence=self.params.prevalence, ranks=ranks)
+
+    def primary(self, method: str) -> Linear:
+        if method not in self.answers:
+            raise UserError(f"Method '{method}' is in a comparison but has no predictions.")
+        if method not in self._primary:
+            if (score := self.scorer(method).score(self.params.metric)) is None:
+                raise UserError(
+                    f"The AUC of '{method}' needs a p_<class> column for every class, and test images of two classes."
+                )
+            self._primary[method] = score
+        return self._primary[method]
 
     def by_run(self, method: str) -> list[float | None]:
         """The primary metric in each run."""

@@ -31,6 +31,8 @@ class Estimate:
     patient_df: float
     runs: int
     groups: int
+    lasting: float = 0.0
+    """The part of `patients` that no number of runs would remove, as far as the runs so far can show it."""
 
     @property
     def training(self) -> float:
@@ -81,7 +83,9 @@ def estimate(layout: Layout, score: Linear) -> Estimate:
     scale = runs / max(runs - 1, 1)
     between = scale * float(score.runs @ score.runs)
     explained = scale * (float(np.vdot(cells, cells)) - patients / runs)
-    return Estimate(score.value, patients, between, explained, strata.df, runs, layout.groups)
+    repeats = len(layout.run) / len(layout.first)
+    lasting = max(patients - float(np.vdot(cells, cells)), 0) / (1 - 1 / repeats) if repeats > 1 else 0.0
+    return Estimate(score.value, patients, between, explained, strata.df, runs, layout.groups, lasting)
 
 
 def difference(layout: Layout, method: Linear, control: Linear) -> Estimate:
@@ -92,17 +96,22 @@ def difference(layout: Layout, method: Linear, control: Linear) -> Estimate:
     # A floor, so that the p-value is never below that of a sign test in which all patients agree.
     unanimous = float(delta.value / stdtrit(found.patient_df, 0.5 ** min(max(layout.groups, 2), 100))) ** 2
     least = max(overlap(layout) * found.patients, _variance_floor(strata, delta.rows), unanimous)
-    return replace(found, patients=max(found.patients, least - found.training))
+    lasting = found.lasting * (1 if layout.shared else 2)  # `overlap` with any number of runs
+    return replace(found, patients=max(found.patients, least - found.training), lasting=lasting)
 
 
 def overlap(layout: Layout) -> float:
+    return overlap_of(layout.runs, shared=layout.shared)
+
+
+def overlap_of(runs: int, *, shared: bool) -> float:
     """The variance of a difference on folds is taken to be at least this many times that of the patients.
 
     Folds train on each other's test patients, which can as much as double it, and no estimator of that is unbiased
     (Bengio and Grandvalet 2004). A few folds' t is wide enough to cover it, while many need nearly the whole factor.
     The rate in between is set by simulation: see `benchmarks/calibration.py`.
     """
-    return 1.0 if layout.shared else max(2 - 4.5 / layout.runs, 1.0)
+    return 1.0 if shared else max(2 - 4.5 / runs, 1.0)
 
 
 def _by_patient_and_run(layout: Layout, strata: Strata, rows: Floats) -> Floats:

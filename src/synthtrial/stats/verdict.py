@@ -19,14 +19,17 @@ class Decision:
     """The share of alpha that Holm's procedure gave this comparison. The interval's level is 1 minus this."""
 
 
-def decide(family: list[Estimate], *, alpha: float, margin: float) -> list[Decision]:
-    """Holm (1979). Each interval has the level of its own step, or of the step at which the procedure stopped."""
+def decide(family: list[Estimate], *, alpha: float, margin: float, share: float = 1.0) -> list[Decision]:
+    """Holm (1979). Each interval has the level of its own step, or of the step at which the procedure stopped.
+
+    This look may spend a `share` of alpha. The p-values allow for that too.
+    """
     verdicts, adjusted, level = {}, 0.0, alpha
     for step, index in enumerate(sorted(range(len(family)), key=lambda index: family[index].p)):
         found, left = family[index], len(family) - step
         if adjusted < alpha:
-            level = alpha / left
-        adjusted = min(max(adjusted, left * found.p), 1.0)
+            level = alpha * share / left
+        adjusted = min(max(adjusted, left * found.p / share), 1.0)
         low, high = found.interval(level)
         word: Verdict = "inconclusive" if high >= margin else "no_difference" if low > -margin else "no_gain"
         if adjusted < alpha:

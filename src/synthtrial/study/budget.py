@@ -1,79 +1,87 @@
-"""The default recipe, sized to the data and to the time that the user allows. docs/recipe.md has the reasons."""
+"""Spending the time that the user allows: on the narrowest interval first, and then on the model."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from synthtrial.compute import hardware
 from synthtrial.data.survey import Survey
 from synthtrial.nets.pace import Pace, pace_of
-from synthtrial.study.cost import Sizes, estimate
+from synthtrial.stats.planning import expected_reach
+from synthtrial.study.cost import estimate
 from synthtrial.study.params import Params
+from synthtrial.study.recipe import DINO, Size, Tree, recipe
+from synthtrial.study.rehearsal import Rehearsal
 
-Tree = dict[str, Any]
 MINUTES = 20.0
-SIDES = (64, 96, 128, 160, 192, 224)
 PROBED = 96
-FEWEST_STEPS = 60
-TINY, DINO = "vit_tiny_patch16_224.augreg_in21k_ft_in1k", "vit_small_patch14_dinov2.lvd142m"
+NARROWER = 0.95
+"""More runs are bought only if they shrink the expected interval to this share."""
+SCARCE = 50
+"""Training images a class, up to which further stored views repay their time."""
 
 
-def recipe(seen: Survey, side: int, steps: int) -> Tree:
-    """`side` is the transformers'. The convolutional network, which gains more from pixels, sees the next one up."""
-    wider = side if side in (SIDES[0], SIDES[-1]) else SIDES[SIDES.index(side) + 1]
-    stored = min(wider, max(64, seen.side))  # small images are enlarged for the networks
-    on_cpu = hardware.device().type == "cpu"
-    larger = {} if on_cpu else {"size": 128 if stored >= 128 else 64, "width": 256, "batch": 32, "steps": 3000}
-    each = max(25, min(200, 400 // len(seen.classes)))
-    return {
-        "data": {"size": stored},
-        "crop": {"size": stored},
-        "gen": {"count": each, "generators": {"projected": {"batch": max(8, 2 * len(seen.classes))} | larger}},
-        "train": {
-            "recipe": {
-                "steps": steps,
-                "batch": 16 if on_cpu else 32,
-                "head_lr": 1e-3,
-                "checks": 2,
-                "average_views": True,
-                "augmentation": {"rotation": "auto", "zoom": 0.35, "stain": 0.5},
-            },
-            "models": {"resnet18": "drop", "vit": {"backbone": TINY, "size": None if side == stored else side}},
-            "pool": {
-                "densenet121": "drop",
-                "dinov2": {"size": 14 * round(side / 14), "frozen": False, "freeze": 0.5, "lr": 5e-5},
-                "cnn": {"backbone": "resnet18.tv_in1k", "size": None if wider == stored else wider, "lr": 4e-4},
-            },
-        },
-        "select": {"components": 32, "max_images": each // 2},
-    }
+@dataclass(frozen=True)
+class Planned:
+    params: Params
+    seconds: dict[str, float]
+    """For each part of the study."""
+    reach: float
+    """The expected half-width of the verdict's interval."""
+    epoch: float
+    """Steps that show a network every training image once."""
 
 
-def within(minutes: float, seen: Survey, complete: Callable[[Tree], Params]) -> tuple[Params, float]:
-    """The parameters that use about this time, and their estimate in seconds. `complete` adds the user's own.
+def planned(params: Params, seen: Survey, paces: Callable[..., Pace] = pace_of) -> Planned:
+    roles = Rehearsal(params, seen, Path()).split.roles
+    epoch = int((roles["role"] == "train").sum()) / params.runs / params.train.recipe.batch
+    reach = expected_reach(roles[roles["role"] == "test"], params.stats.alpha * params.stats.share_of_alpha)
+    return Planned(params, estimate(params, seen, paces), reach, epoch)
 
-    Time buys steps up to three epochs, then pixels, then more steps. Too little time still gives a study that works.
+
+def within(minutes: float, seen: Survey, per_class: int | None, complete: Callable[[Tree], Params]) -> Planned:
+    """The largest study that fits, or else the smallest. `complete` adds the user's own parameters."""
+
+    def plan(size: Size) -> Planned:
+        return planned(complete(recipe(seen, size, per_class)), seen, _scaled)
+
+    size, unaffordable = Size(), set[str]()
+    chosen = plan(size)
+    for urgent, purchases in zip((True, False), _purchases(seen, chosen), strict=True):
+        for key, value in purchases:
+            decisive = urgent and key == "runs" and chosen.reach <= chosen.params.stats.margin / 2
+            needs_pool = not size.pool_steps and key in ("pool_side", "cnn", "average_views")
+            if decisive or needs_pool or key in unaffordable or value <= getattr(size, key):
+                continue
+            larger = plan(replace(size, **{key: value}))
+            if sum(larger.seconds.values()) > 60 * minutes:
+                unaffordable.add(key)
+            elif key != "runs" or larger.reach < NARROWER * chosen.reach:
+                size, chosen = replace(size, **{key: value}), larger
+    return chosen
+
+
+def _purchases(seen: Survey, least: Planned) -> tuple[list[tuple[str, Any]], list[tuple[str, Any]]]:
+    """What time buys, in order. Once something does not fit, no more of it is tried.
+
+    The first list stops adding runs when the interval is within half the margin, which decides nearly any verdict.
     """
-
-    def timed(side: int, steps: int) -> tuple[Params, float]:
-        params = complete(recipe(seen, side, steps))
-        return params, sum(estimate(params, Sizes.of(params, seen), _scaled).values())
-
-    least, _ = timed(SIDES[0], FEWEST_STEPS)
-    epoch = Sizes.of(least, seen).train / least.train.recipe.batch
-    enough, most = max(300, 3 * epoch), max(500, 30 * epoch)
-    chosen = SIDES[0], FEWEST_STEPS
-    for side in [side for side in SIDES if side <= max(128, seen.side)]:
-        (_, short), (_, long) = timed(side, FEWEST_STEPS), timed(side, FEWEST_STEPS + 100)
-        steps = FEWEST_STEPS + 100 * (60 * minutes - short) / max(long - short, 1e-9)
-        if steps < {64: FEWEST_STEPS, 96: 100}.get(side, enough):  # a transformer sees little of 64 pixels
-            break
-        chosen = side, int(round(min(steps, most), -1))
-    return timed(*chosen)
+    scarce = least.epoch * least.params.train.recipe.batch <= SCARCE * len(seen.classes)
+    enough, most = (int(round(max(floor, epochs * least.epoch), -1)) for floor, epochs in ((300, 3), (500, 30)))
+    first: list[tuple[str, Any]] = [("side", 112), ("runs", 10), *[("side", 140)] * (seen.side > 64), ("views", 3)]
+    first += [("pool_steps", 100), ("generator_steps", 200), ("runs", 15), ("pool_steps", 200), ("runs", 20)]
+    first += [*[("views", 7)] * scarce, ("average_views", True), ("cnn", True), ("pool_steps", enough)]
+    first += [("pool_runs", 2), ("pool_side", 126), ("generator_steps", 300), ("runs", 30), ("pool_runs", 3)]
+    later = [("generator_steps", 400), ("runs", 15), ("runs", 20), ("generator_steps", 800), ("runs", 30)]
+    later += [("views", 15)] * scarce + [("pool_side", side) for side in (154, 196, 224) if side <= seen.side]
+    later += [("pool_steps", enough + (most - enough) * part // 4) for part in (1, 2, 3, 4)]
+    return first, [*later, ("pool_runs", 5), ("runs", 50), ("generator_steps", 1500), ("generator_steps", 3000)]
 
 
 def _scaled(backbone: str, size: int, freeze: float | None) -> Pace:
     """On a CPU, the recipe's networks are timed at one size, since their work goes with the pixels."""
-    if hardware.device().type != "cpu" or not backbone.startswith((TINY, DINO, "resnet18.")):
+    if hardware.device().type != "cpu" or not backbone.startswith((DINO, "resnet18.")):
         return pace_of(backbone, size, freeze)
     probed = 14 * round(PROBED / 14) if backbone == DINO else PROBED
     pace, area = pace_of(backbone, probed, freeze), (size / probed) ** 2

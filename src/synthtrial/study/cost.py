@@ -1,9 +1,7 @@
-"""An estimate of a study's time on this machine: its work in images and steps, times the measured pace of each."""
+"""A study's time on this machine: the trainings that its stages would ask for, at the measured pace of each network."""
 
 import functools
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -16,137 +14,105 @@ from synthtrial.gen.base import CHUNK, Checkpointed, Options, SeedSet
 from synthtrial.gen.checkpoints import CHECK_IMAGES
 from synthtrial.gen.fitting import build
 from synthtrial.gen.registry import GENERATORS
-from synthtrial.nets.pace import Pace, clock, pace_of, seconds_a_step
-from synthtrial.nets.params import Encoder, ModelParams, Recipe
+from synthtrial.model.unusual import MOST_HELD_OUT, MOST_TRAINING
+from synthtrial.nets.pace import Paces, Timer, clock, pace_of, seconds_a_step
+from synthtrial.outputs.verify import Synthetic
 from synthtrial.study.params import Params
+from synthtrial.study.rehearsal import Rehearsal
+from synthtrial.train.arms import Plan, pool_plans, real_plans, synthetic_plans
+from synthtrial.train.running import trainings_of
+from synthtrial.verify.verifier import verifiers_of
 
-STAGE_SECONDS = 3.5
-"""DVC's bookkeeping and Python's imports, for each stage."""
+STAGE_SECONDS = 6.0
+"""DVC's bookkeeping, Python's imports and the tables of one stage."""
 IMAGE_SECONDS = 0.004
-"""Reading, auditing and cropping one image."""
-JOB_SECONDS = 1.5
-"""Building and saving a network, or fitting one source's selectors."""
-Paces = Callable[[str, int, float | None], Pace]
+"""Reading, auditing and cropping one image, or searching for its copies."""
+SELECTOR_SECONDS = 1.5
 
 
-@dataclass(frozen=True)
-class Sizes:
-    """Images in an average run."""
-
-    images: int
-    classes: int
-    channels: int
-    train: float
-    validation: float
-    test: float
-
-    @classmethod
-    def of(cls, params: Params, seen: Survey | None) -> "Sizes":
-        """Without a survey, of the phantom."""
-        counts = np.array([*seen.classes.values()] if seen else [params.data.phantom_patients] * 2)
-        split, given = params.split, seen.test_images if seen and params.data.given_split == "keep" else 0
-        folds = split.folds if split.folds != "auto" else params.runs if params.runs in (3, 4) else 5
-        test = counts * (given / counts.sum() if given else 1 / folds)
-        validation = np.minimum(split.validation * (counts - test), split.validation_cap or np.inf) + split.reserve
-        train = np.minimum(split.train_share * (counts - test - validation), split.train_cap or np.inf)
-        parts = train.sum(), validation.sum(), np.minimum(test, split.test_cap or np.inf).sum()
-        return cls(counts.sum(), len(counts), seen.channels if seen else 3, *parts)
-
-
-def estimate(params: Params, sizes: Sizes, paces: Paces = pace_of) -> dict[str, float]:
+def estimate(params: Params, seen: Survey, paces: Paces = pace_of) -> dict[str, float]:
     """Seconds by the clock for each part of a study that has not run yet."""
     hardware.configure(hardware.threads())
-    work, train, select = _Work(params, sizes, paces), params.train, params.select
-    runs, pools = params.runs, 1 if params.split.shared else params.runs
-    arms = {"both": (True, False), "with": (True,), "without": (False,)}[train.augment]
+    with tempfile.TemporaryDirectory() as scratch:
+        parts = _parts(Rehearsal(params, seen, Path(scratch)), Timer(paces, params.crop.size))
+    stages = 12 + 3 * len(params.gen.generators)
+    return parts | {"Starting stages, statistics and report": STAGE_SECONDS * stages}
 
-    def arm(augmented: bool) -> float:
-        return sum(work.classifier(model, train.recipe, augmented, train.trials) for model in train.models.values())
 
-    further = len(set(train.real_arms) - {"tuned_threshold"}) + (params.decompose.subclasses > 1)
+def _parts(study: Rehearsal, timer: Timer) -> dict[str, float]:
+    params, design, count = study.params, study.design, len(study.seen.manifest)
+    images, shipped = study.blank("real", count), design.first(params.train.pool_runs)
+    train = params.train.model_copy(update={"synthetic_keep": "accepted"})
+    scored = [[Rows.of(images, part) for part in design.scored(run)] for run in design.runs]
+
+    def arms(plans: list[Plan]) -> float:
+        jobs = trainings_of(design, plans, 0)
+        seconds = [(job, timer.training(job, *scored[run])) for (*_, run), own in jobs.items() for job in own]
+        longest = max((each for job, each in seconds if not job.model.frozen), default=0)  # features are shared out
+        return max(_side_by_side([each for _, each in seconds]), longest)
+
     parts = {
-        "Reading and cropping": sizes.images * IMAGE_SECONDS + work.segmenter(),
-        "Arms of real images": pools * (sum(map(arm, arms)) + further * arm(arms[0])),
-        "The pool": pools * sum(work.classifier(model, train.recipe, True) for model in train.pool.values()),
+        "Reading and cropping": count * IMAGE_SECONDS + _segmenter(params, count, timer),
+        "Arms of real images": arms(real_plans(design, images, train)),
+        "The pool": arms(pool_plans(shipped, images, train)),
     }
-    members = [*train.models.values(), *train.pool.values()]
-    opinion = sum(work.answer(model, train.recipe) for model in members) + work.encode(select.encoder)
-    taught = sizes.classes * select.max_images
-    selecting = min(taught, sizes.train) * opinion + (sizes.validation + sizes.test) * work.encode(select.encoder)
+    trained, held_out, tested = len(design.part(0, "train")), *map(len, scored[0])
+    selecting = min(trained, params.select.max_images * len(design.classes)) + held_out + tested
     for name, options in params.gen.generators.items():
-        count = options.count or params.gen.count
-        wanted = count * sizes.classes if isinstance(count, int) else sizes.train
-        drawn, verify = wanted * params.gen.draws, params.verify
-        verifying = work.classifier(verify.model, verify.recipe, True) + drawn * work.answer(
-            verify.model, verify.recipe
-        )
-        measuring = min(wanted, 256) * 3 * work.encode(verify.encoder) + JOB_SECONDS
-        parts[f"Generator {name}"] = runs * (work.generator(options, drawn) + measuring)
-        parts[f"Generator {name}"] += runs * verifying * bool(verify.threshold)
-        if params.gen.seed_from == "train":
-            parts[f"Arms with {name}"] = runs * (sum(map(arm, arms)) + len(train.synthetic_arms) * arm(arms[0]))
-        selecting += wanted * opinion + (2 + select.mix) * len(select.labellings) * JOB_SECONDS
-    if select.selectors and len(members) > 1:
-        parts["Selectors"] = runs * selecting
-    parts["Saving the model"] = pools * min(sizes.train + sizes.validation, 600) * work.encode(members[0])
-    starting = {"Starting stages, statistics and report": STAGE_SECONDS * (15 + 3 * len(params.gen.generators))}
-    return {part: seconds / min(hardware.workers(), 2 * runs) for part, seconds in parts.items()} | starting
+        made = study.candidates(name)
+        drawn, wanted = study.blank(f"drawn-{name}", len(made)), made["accepted"].sum() / params.runs
+        measuring = (wanted + trained + held_out) * (timer.encoding(params.verify.encoder) + IMAGE_SECONDS)
+        runs = [_generator(study, options, wanted * params.gen.draws, timer) + measuring] * params.runs
+        for run, (job, real, own) in enumerate(verifiers_of(design, images, made, params.verify, 0)):
+            runs[run] += timer.training(job, Rows.of(images, real), Rows.of(drawn, own))
+        parts[f"Generator {name}"] = _side_by_side(runs)
+        synthetic = Synthetic(name, drawn, made, params.gen.seed_from == "train", trained)
+        parts[f"Arms with {name}"] = arms(synthetic_plans(design, images, train, synthetic))
+        selecting += round(wanted)
+    members = [*train.models.values(), *train.pool.values()]
+    if params.select.selectors and len(members) > 1:
+        answers = selecting * sum(map(timer.encoding, [*members, params.select.encoder]))
+        fits = (1 + len(params.gen.generators)) * len(params.select.labellings) * SELECTOR_SECONDS
+        parts["Selectors"] = _side_by_side([answers + fits] * len(shipped.runs))
+    describing = (min(trained, MOST_TRAINING) + min(held_out, MOST_HELD_OUT)) * timer.encoding(members[0])
+    return parts | {"Saving the model": _side_by_side([describing] * len(shipped.runs))}
 
 
-@dataclass(frozen=True)
-class _Work:
-    """Seconds of one job."""
+def _side_by_side(jobs: list[float]) -> float:
+    return sum(jobs) / hardware.workers()
 
-    params: Params
-    sizes: Sizes
-    paces: Paces
 
-    def encode(self, encoder: Encoder) -> float:
-        return self.paces(encoder.backbone, encoder.size or self.params.crop.size, None).answering
+def _segmenter(params: Params, images: int, timer: Timer) -> float:
+    """Its decoder doubles its encoder's work. It trains as one job, and looks at each image twice."""
+    if params.crop.method != "segment":
+        return 0
+    own = params.crop.segmenter
+    pace = timer.paces(own.backbone, own.size, 0.0)
+    training = own.steps * own.batch * pace.training * (not own.weights)
+    return 2 * (training + 2 * images * pace.answering / hardware.workers())
 
-    def answer(self, model: ModelParams, recipe: Recipe) -> float:
-        """One image. Whether `rotation: auto` will ask for two views or four is not known yet."""
-        views = {"auto": 3, 180: 4}.get(recipe.augmentation.rotation, 1 + bool(recipe.augmentation.mirror))
-        return self.encode(model) * (views if recipe.average_views and not model.frozen else 1)
 
-    def classifier(self, model: ModelParams, recipe: Recipe, augmented: bool, trials: int = 1) -> float:
-        sizes, recipe = self.sizes, model.adapt(recipe)
-        answers = (sizes.validation + sizes.test) * (self.answer(model, recipe) if augmented else self.encode(model))
-        if model.frozen:  # all runs share the features
-            encoded = min(sizes.train, sizes.images / self.params.runs) * (1 + augmented * recipe.views)
-            return JOB_SECONDS + encoded * self.encode(model) + answers / self.params.runs
-        pace = self.paces(model.backbone, model.size or self.params.crop.size, recipe.freeze)
-        seen = recipe.batch * (recipe.steps * pace.training + recipe.head_steps * pace.answering)
-        return trials * (2 * JOB_SECONDS + seen + recipe.checks * sizes.validation * pace.answering) + answers
-
-    def segmenter(self) -> float:
-        """Its decoder doubles its encoder's work, it looks twice, and it runs alone while other workers wait."""
-        own = self.params.crop.segmenter
-        if self.params.crop.method != "segment":
-            return 0
-        pace = self.paces(own.backbone, own.size, 0.0)
-        training = own.steps * own.batch * pace.training * (not own.weights)
-        return 2 * (training + 2 * self.sizes.images * pace.answering) * hardware.workers()
-
-    def generator(self, options: Options, drawn: float) -> float:
-        classes = self.sizes.classes * self.params.decompose.subclasses
-        shared = GENERATORS[options.method].shared
-        fitting, drawing = _generator(options, self.params.crop.size, self.sizes.channels, classes if shared else 1)
-        if isinstance(options, Checkpointed) and options.choose_by != "last":
-            fitting += (options.checks + 1) * CHECK_IMAGES * (drawing + self.encode(self.params.gen.encoder))
-        return (fitting + JOB_SECONDS) * (1 if shared else classes) + drawn * drawing
+def _generator(study: Rehearsal, options: Options, drawn: float, timer: Timer) -> float:
+    """One run's fits and draws."""
+    classes, shared = len(study.design.parents), GENERATORS[options.method].shared
+    probe = options.model_copy(update={"steps": 1, "count": None})
+    start, step, image = generator_pace(probe, study.seen.channels, classes if shared else 1)
+    fitting = start + step * getattr(options, "steps", 0)
+    if isinstance(options, Checkpointed) and options.choose_by != "last":
+        fitting += (options.checks + 1) * CHECK_IMAGES * (image + timer.encoding(study.params.gen.encoder))
+    return fitting * (1 if shared else classes) + drawn * image
 
 
 @functools.cache
-def _generator(options: Options, side: int, channels: int, classes: int) -> tuple[float, float]:
-    """Seconds to fit one network, and to draw one image."""
+def generator_pace(options: Options, channels: int, classes: int) -> tuple[float, float, float]:
+    """Seconds to set one network up, for a step of each of its phases, and to draw one image."""
     with tempfile.TemporaryDirectory() as scratch:
-        noise = np.random.default_rng(0).integers(256, size=(16 * classes, side, side, channels), dtype=np.uint8)
+        noise = np.random.default_rng(0).integers(256, size=(16 * classes, 64, 64, channels), dtype=np.uint8)
         np.save(file := Path(scratch, "noise.npy"), noise)
-        seeds = SeedSet(Rows.whole(file), np.arange(len(noise)) % classes)
+        seeds, begun = SeedSet(Rows.whole(file), np.arange(len(noise)) % classes), clock()
         generator = build(options, seeds).train()
-        fitting = sum(phase.steps * seconds_a_step(phase) for phase in generator.phases(seeds))
-        start = clock()
+        phases = list(generator.phases(seeds))
+        start, step, begun = clock() - begun, sum(map(seconds_a_step, phases)), clock()
         with torch.no_grad(), hardware.autocast():
             count = sum(len(sample.images) for sample in generator.eval().sample(seeds, 0, CHUNK // 4))
-        return fitting, (clock() - start) / count
+        return start, step, (clock() - begun) / count

@@ -20,7 +20,7 @@ from synthtrial.stats.params import StatsParams
 from synthtrial.train.params import TrainParams
 from synthtrial.verify.params import VerifyParams
 
-ARM_WORDS = {"real", "aug", "sub", "class_weights", "oversampling", "downsampling", "tuned_threshold"}
+ARM_WORDS = {"real", "aug", "sub", "class_weights", "oversampling", "downsampling", "tuned_threshold", "half_real"}
 
 
 class GenParams(Drawing):
@@ -87,7 +87,7 @@ class Params(Section):
         made = {
             "augmented": for_arms and train.augment != "without",
             "unaugmented": for_arms and train.augment != "with",
-            "extra": bool(train.real_arms or train.synthetic_arms),
+            "extra": bool(set(train.real_arms) - {"half_real"} or train.synthetic_arms),
             "decomposition": self.decompose.subclasses > 1,
             "selection": selects,
             "selector": selects,

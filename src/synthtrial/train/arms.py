@@ -4,6 +4,7 @@ A synthetic arm is made from its control by adding images and changing nothing e
 """
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -47,13 +48,14 @@ def real_plans(design: Design, images: Path, params: RealArms) -> list[Plan]:
     variants = {
         "class_weights": ("natural", [replace(data, weighted_loss=True) for data in main.data]),
         "oversampling": ("balanced", main.data),
-        "downsampling": ("natural", [replace(data, real=_equal_classes(data.real)) for data in main.data]),
+        "downsampling": ("natural", [_fewer(data, lambda sizes: sizes.min()) for data in main.data]),
+        "half_real": (params.recipe.sampling, [_fewer(data, lambda sizes: sizes / 2) for data in main.data]),
     }
     return plans + [variant(name, *variants[name]) for name in variants if name in params.real_arms]
 
 
 def synthetic_plans(design: Design, images: Path, params: SyntheticArms, made: Synthetic) -> list[Plan]:
-    if not made.summary.for_arms:  # its images owe something to the validation images, which choose an arm's weights
+    if not made.for_arms:  # its images owe something to the validation images, which choose an arm's weights
         return []
     kept = functools.cache(lambda rule: keep(made.verified, rule, made.images, next(iter(params.models.values()))))
 
@@ -66,7 +68,7 @@ def synthetic_plans(design: Design, images: Path, params: SyntheticArms, made: S
             for share, timing, rule in uses
         ]
         method = replace(control.method, generator=made.generator, variant=variant)
-        return replace(control, method=method, trials=trials, seed_images=made.summary.seed_images)
+        return replace(control, method=method, trials=trials, seed_images=made.seed_images)
 
     controls, uses = _controls(design, images, params), params.uses
     further: dict[str, list[tuple[float | str, str, str]]] = {
@@ -118,7 +120,8 @@ def _with_synthetic(data: TrainingData, synthetic: Examples, share: float | str,
     return replace(data, synthetic=synthetic, share=shares, synthetic_first=timing == "first")
 
 
-def _equal_classes(examples: Examples) -> Examples:
-    labels = pd.Series(examples.labels)
-    kept = (labels.groupby(labels).cumcount() < labels.value_counts().min()).to_numpy()
-    return Examples([examples.views[0].take(kept)], examples.labels[kept])
+def _fewer(data: TrainingData, limit: Callable[[np.ndarray], np.ndarray]) -> TrainingData:
+    """The first real images of each class. `limit` says how many, given the size of each image's class."""
+    labels = data.real.labels
+    kept = pd.Series(labels).groupby(labels).cumcount().to_numpy() < limit(np.bincount(labels)[labels])
+    return replace(data, real=Examples([data.real.views[0].take(kept)], labels[kept]))

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt, model_validator
 from synthtrial.core.params import Name, Section
 from synthtrial.nets.params import ModelParams, Recipe
 
-RealArm = Literal["class_weights", "oversampling", "downsampling", "tuned_threshold"]
+RealArm = Literal["class_weights", "oversampling", "downsampling", "tuned_threshold", "half_real"]
 SyntheticArm = Literal["synthetic_only", "unverified"]
 Share = Annotated[float, Field(gt=0, lt=1)] | Literal["pooled"]
 Timing = Literal["mixed", "first"]
@@ -31,7 +31,7 @@ class Common(Section):
 
 class RealArms(Common):
     real_arms: list[RealArm] = Field(
-        [], description="further arms: class_weights, oversampling, downsampling, tuned_threshold"
+        [], description="further arms: half_real, class_weights, oversampling, downsampling, tuned_threshold"
     )
 
     @model_validator(mode="after")
@@ -66,6 +66,8 @@ class SyntheticArms(Common):
         for key in ("synthetic_share", "synthetic_timing", "synthetic_keep"):
             if isinstance(values := getattr(self, key), list) and len(values) != self.trials:
                 raise ValueError(f"{key} has {len(values)} values, so set trials to that: the control gets as many")
+        if any(model.penalty for model in self.models.values()) and any(use[1] == "first" for use in self.uses):
+            raise ValueError("a head with a penalty has no first steps, so synthetic_timing must be mixed")
         return self
 
 
@@ -76,7 +78,10 @@ class Pool(Section):
             "densenet121": ModelParams(backbone="densenet121.tv_in1k", frozen=True),
             "dinov2": ModelParams(backbone="vit_small_patch14_dinov2.lvd142m", frozen=True, size=84),
         },
-        description="further members, trained once a run on augmented real images",
+        description="further members, trained on augmented real images",
+    )
+    pool_runs: PositiveInt | None = Field(
+        None, description="the first runs that train the pool and the model; null: all"
     )
 
 

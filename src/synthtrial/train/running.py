@@ -11,6 +11,7 @@ from synthtrial.core.design import Design
 from synthtrial.core.seeds import seed_for
 from synthtrial.nets.params import Augmentation
 from synthtrial.nets.training import Fitted, Training, fit_all, predict_all
+from synthtrial.nets.views import synthetic_images
 from synthtrial.outputs.train import Arm, TrainOutput
 from synthtrial.train.arms import Plan
 from synthtrial.train.threshold import tuned_arm
@@ -20,8 +21,9 @@ def train_arms(
     design: Design, images: Path, plans: list[Plan], seed: int, out: TrainOutput, *, tune: bool = False
 ) -> None:
     """With `tune`, the first arm is added again with a tuned threshold."""
-    cells = [(plan, model, run) for plan in plans for model in plan.models for run in design.runs]
-    chosen = _best_trials(design, cells, seed)
+    trainings = trainings_of(design, plans, seed)
+    cells = [(plans[plan], model, run) for plan, model, run in trainings]
+    chosen = _best_trials([*trainings.values()])
     used = {(plan.method, run): fitted.augmentation for (plan, _, run), (fitted, _) in zip(cells, chosen, strict=True)}
     described = {plan.method: _describe(plan, [used[plan.method, run] for run in design.runs]) for plan in plans}
     asked = [
@@ -54,24 +56,32 @@ def train_arms(
         out.curves.save(pd.concat(curves))
 
 
-def _best_trials(design: Design, cells: list[tuple[Plan, str, int]], seed: int) -> list[tuple[Fitted, pd.DataFrame]]:
-    """For each arm, model and run, the trial with the lowest validation loss, and its curves."""
+def trainings_of(design: Design, plans: list[Plan], seed: int) -> dict[tuple[int, str, int], list[Training]]:
+    """A training a trial, for each plan's position, model and run."""
     # The seed leaves the arm out, so an arm and its control share initial weights, batches and augmentation.
-    trainings = [
-        Training(
-            f"{plan.method.name}, {model}, run {run}",
-            plan.models[model],
-            plan.recipe,
-            data[run],
-            seed_for(seed, "train", design.origin(run), model, *([trial] if trial else [])),
-        )
-        for plan, model, run in cells
-        for trial, data in enumerate(plan.trials)
-    ]
-    fitted = iter(fit_all("Classifiers", trainings))
+    return {
+        (position, name, run): [
+            Training(
+                f"{plan.method.name}, {name}, run {run}",
+                model,
+                plan.recipe,
+                data[run],
+                seed_for(seed, "train", design.origin(run), name, *([trial] if trial else [])),
+            )
+            for trial, data in enumerate(plan.trials)
+        ]
+        for position, plan in enumerate(plans)
+        for name, model in plan.models.items()
+        for run in range(len(plan.data))
+    }
+
+
+def _best_trials(trainings: list[list[Training]]) -> list[tuple[Fitted, pd.DataFrame]]:
+    """Of each list, the trial with the lowest validation loss, and its curves."""
+    fitted = iter(fit_all("Classifiers", [one for trials in trainings for one in trials]))
     chosen = []
-    for plan, _, _ in cells:
-        tried = [next(fitted) for _ in plan.trials]
+    for trials in trainings:
+        tried = [next(fitted) for _ in trials]
         curves = [pd.read_parquet(one.curves).assign(trial=trial) for trial, one in enumerate(tried)]
         best = np.argmin([curve.loc[curve["series"] == "validation loss", "value"].min() for curve in curves])
         chosen.append((tried[best], curves[best]))
@@ -81,7 +91,8 @@ def _best_trials(design: Design, cells: list[tuple[Plan, str, int]], seed: int) 
 def _describe(plan: Plan, used: list[Augmentation | None]) -> Arm:
     every = [data for trial in plan.trials for data in trial]
     real = np.mean([len(data.real.labels) for data in every])
-    synthetic = np.mean([len(data.synthetic.labels) if data.synthetic else 0 for data in every])
+    frozen = all(model.frozen for model in plan.models.values())
+    synthetic = np.mean([synthetic_images(data, plan.recipe, frozen=frozen) for data in every])
     models = {name: model.model_dump() for name, model in plan.models.items()}
     counts = {"real": round(real), "seed": plan.seed_images, "synthetic": int(np.ceil(synthetic))}
     return Arm(plan.method, models, counts, [one.model_dump() for one in used if one], plan.in_pool)

@@ -3,6 +3,7 @@
 Candidates are looked at in the order in which they were drawn, until enough are accepted or none is left.
 """
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -40,11 +41,11 @@ def verify(
     return scored.assign(passed=passed), acceptance
 
 
-def _confidences(
-    design: Design, images: Path, candidates: pd.DataFrame, drawn: Path, params: VerifyParams, seed: int
-) -> pd.DataFrame:
-    trainings, scored, references = [], [], []
-    for run in design.runs:
+def verifiers_of(
+    design: Design, images: Path, candidates: pd.DataFrame, params: VerifyParams, seed: int
+) -> Iterator[tuple[Training, pd.DataFrame, pd.DataFrame]]:
+    """For each run: the verifier's training, the real images that set its thresholds, and the candidates."""
+    for run in design.runs if params.threshold else ():
         own = candidates[candidates["run"] == run]
         known = np.arange(len(design.parents)) if params.knows == "all" else np.unique(own["subclass"])
         train, val, own = (_among(known, part) for part in (design.part(run, "train"), design.part(run, "val"), own))
@@ -53,12 +54,16 @@ def _confidences(
         data = TrainingData(
             Examples.of(images, train, "output"), Examples.of(images, val, "output"), [*range(len(known))], True
         )
-        trainings.append(
-            Training(f"verifier, run {run}", params.model, params.recipe, data, seed_for(seed, "verify", run))
-        )
-        scored.append(own)
         # Confidence on training images is inflated, so they stand in only where validation has no image.
-        references.append(pd.concat([val, train[~train["output"].isin(val["output"])]]))
+        reference = pd.concat([val, train[~train["output"].isin(val["output"])]])
+        name, own_seed = f"verifier, run {run}", seed_for(seed, "verify", run)
+        yield Training(name, params.model, params.recipe, data, own_seed), reference, own
+
+
+def _confidences(
+    design: Design, images: Path, candidates: pd.DataFrame, drawn: Path, params: VerifyParams, seed: int
+) -> pd.DataFrame:
+    trainings, references, scored = zip(*verifiers_of(design, images, candidates, params, seed), strict=True)
     verifiers = fit_all("Verifiers", trainings)
     on_real = predict_all("Thresholds", [(v, Rows.of(images, t)) for v, t in zip(verifiers, references, strict=True)])
     on_drawn = predict_all("Verifying", [(v, Rows.of(drawn, t)) for v, t in zip(verifiers, scored, strict=True)])

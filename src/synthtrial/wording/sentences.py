@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from synthtrial.outputs.methods import OF_GENERATORS
 from synthtrial.outputs.stats import FEWEST_PATIENTS, Analysis, Finding
-from synthtrial.wording.words import capital, count, metric, rounded
+from synthtrial.wording.words import capital, count, difference, metric, rounded
 
 _OPENINGS = {
     "helps": "{} helped",
@@ -14,6 +14,10 @@ _OPENINGS = {
     "not_tested": "This study did not test {}",
     "inconclusive": "This study cannot tell whether {} helped or harmed",
     None: "An exploratory comparison, with no verdict",
+}
+_REMEDIES = {
+    "no synthetic image was accepted": " Train the generator for longer, or lower verify.threshold.",
+    "the control is no better than chance": " More runs will not help: check the labels, or use more or larger images.",
 }
 
 
@@ -30,7 +34,10 @@ def statement(
     subject = "the synthetic images" + f" from {finding.generator}" * name_generator if synthetic else method
     opening = capital(_OPENINGS[finding.verdict].format(subject))
     if finding.reason:
-        return opening, f"{finding.reason}, so the comparison with {control} says nothing about them."
+        return (
+            opening,
+            f"{finding.reason}, so the comparison with {control} says nothing about them.{_REMEDIES[finding.reason]}",
+        )
     arms = ("with them", "without") if synthetic and finding.verdict else (f"for {method}", f"for {control}")
     margin = 100 * analysis.margin
     low, high = (_points(end, margin) for end in (finding.ci_low, finding.ci_high))
@@ -48,11 +55,24 @@ def statement(
         said.append(f"Fewer than {FEWEST_PATIENTS} test patients cannot show how much patients differ.")
     elif finding.verdict == "inconclusive":
         said.append(_advice(finding, analysis))
+        said += ["`synthtrial extend` adds runs, which may settle it."] * finding.runs_can_help
+    elif finding.verdict == "helps" and finding.ci_high < analysis.margin:
+        said.append(
+            f"The gain is real, but smaller than the margin of {margin:g} points, taken as too small to matter."
+        )
+    elif finding.verdict == "helps" and finding.delta < analysis.margin:
+        said.append(f"The gain is real, but probably smaller than the margin of {margin:g} points.")
     elif finding.verdict and max(-finding.ci_low, finding.ci_high) < analysis.margin:
         said.append(f"The whole interval lies within the margin of {margin:g} points, taken as too small to matter.")
     elif finding.verdict == "no_gain":
         said.append(f"Any gain lies below the margin of {margin:g} points, but a loss is not ruled out.")
     return opening, " ".join(said)
+
+
+def yardstick(finding: Finding) -> str:
+    """From the comparison of the control with the same arm on half of its images."""
+    gain = difference(finding.delta, finding.ci_low, finding.ci_high)
+    return f"For scale, twice the real images, from half of them to all, changed the score by {gain} points."
 
 
 def _advice(finding: Finding, analysis: Analysis) -> str:
@@ -89,14 +109,21 @@ def _points(value: float, margin: float) -> str:
 
 
 def methods(analysis: Analysis, family: int) -> str:
-    """Three sentences for a paper."""
+    """A paragraph for a paper."""
     design = f"averaged over {count(analysis.runs, 'run')} on one test set of"
     if analysis.design == "folds":
-        design = f"taken out of fold over {analysis.runs} folds, which together tested"
+        design = f"taken out of sample over {analysis.runs} runs, which together tested"
     floor = ""
     if analysis.overlap > 1:
         floor = (
-            f"; as folds share training data, the variance was at least {analysis.overlap:.3g} times the patients' own"
+            f"; as runs share training data, the variance was at least {analysis.overlap:.3g} times the patients' own"
+        )
+    looks = ""
+    if analysis.extensions is not None:
+        looks = (
+            " The design allowed the runs to be doubled while the verdict was undecided, with 80% of that error rate "
+            "for the first look, 16% for the second and half as much for each further one; "
+            f"this was look {analysis.extensions + 1}."
         )
     return (
         f"The primary outcome was the paired difference in {metric(analysis.metric)}, scored by {analysis.unit} and "
@@ -105,5 +132,5 @@ def methods(analysis: Analysis, family: int) -> str:
         f"and training runs as crossed random effects{floor}. "
         f"Holm's procedure held the error rate over the family of {count(family, 'comparison')} at {analysis.alpha:g}, "
         "with intervals widened to match, and no difference was declared only if the whole interval lay within "
-        f"±{100 * analysis.margin:g} percentage points."
+        f"±{100 * analysis.margin:g} percentage points.{looks}"
     )

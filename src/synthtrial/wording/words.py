@@ -22,6 +22,7 @@ _VARIANTS = {
     "downsampling": "downsampled",
     "tuned_threshold": "tuned threshold",
     "unverified": "unverified",
+    "half_real": "half of the images",
 }
 _DESLIB = {"knora_u": "KNORA-U", "knora_e": "KNORA-E", "meta_des": "META-DES", "ola": "OLA"}
 _METRICS = {"auc": "AUC", "pr_auc": "PR-AUC", "f1": "F1", "ppv": "PPV", "npv": "NPV"}

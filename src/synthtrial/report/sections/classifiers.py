@@ -31,7 +31,9 @@ def blocks(study: Study, results: Results) -> Iterator[Block]:
     scores = tables["scores"].set_index("method").loc[methods].reset_index()
     titled = results.titled(scores)
     figure = intervals.scores(titled[titled["metric"] == metric], results.titled(tables["runs"]), metric)
-    yield Chart("scores", f"{words.capital(words.metric(metric))} of each method", "", figure)
+    first = f"The pool and the best system are from the first {words.count(len(study.best), 'run')} only."
+    title = f"{words.capital(words.metric(metric))} of each method"
+    yield Chart("scores", title, first * (len(study.best) < study.runs), figure)
     caption = (
         "" if positive else "No class is the positive one, so each has its own sensitivity. stats.positive names one."
     )
@@ -69,7 +71,12 @@ def _wide(rows: pd.DataFrame, keys: list[str], metrics: list[str]) -> pd.DataFra
 def _per_class(results: Results) -> Iterator[Table]:
     rows = results.tables["per_class"]
     recall = rows[(rows["metric"] == "recall") & rows["method"].isin(results.main_methods)]
-    wide = recall.assign(cell=words.scored(recall)).pivot_table("cell", ["label", "cases"], "method", "first")
+    cases = recall.groupby("label")["cases"].transform("max")  # the best system may be from fewer runs
+    wide = (
+        recall.assign(cell=words.scored(recall), cases=cases)
+        .pivot_table("cell", ["label", "cases"], "method", "first")
+        .fillna(words.MISSING)
+    )
     shown = wide[[*results.main_methods]].rename(columns=results.title).rename_axis(["Class", "Cases"]).reset_index()
     caption = "The share of each class's cases that is called correctly (its sensitivity, or recall)."
     yield Table("accuracy-by-class", "Accuracy in each class", caption, shown.astype(str), recall)

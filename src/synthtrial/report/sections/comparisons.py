@@ -25,6 +25,7 @@ _GLOSSARY = [
     "earn their place only if they add something to that.",
     "Seed images: the real images from which a generator learned.",
     "Validation images: real images kept out of training, to make choices with. Test images take part in no choice.",
+    "Half of the images: the control with half of its real images, to show what real data are worth.",
     "Pool: several classifiers trained on real images. Their vote is the mean of their probabilities.",
     "Points: percentage points. From 84% to 86% is 2 points.",
     "Interval: the range of true values that the data allow. A verdict's is widened when there are several verdicts.",

@@ -61,6 +61,7 @@ def _data(study: Study) -> Iterator[str]:
     yield {
         "given": f"The data set's own test set was kept, and shared by {runs}.",
         "folds": f"The study had {runs}, each a fold of a stratified cross-validation.",
+        "draws": f"The study had {runs}, each with a new draw of patients to learn from, and tested on all the others.",
         "held_out": f"The study had {runs}, each tested on one held-out value of {study.params.split.hold_out}.",
     }[study.split.scheme]
     split = study.params.split
@@ -108,25 +109,34 @@ def _training(study: Study) -> Iterator[str]:
     train, select = study.params.train, study.params.select
     recipe = train.recipe
     rate = "" if recipe.lr == "auto" else f", learning rate {recipe.lr:g}"
-    yield (
-        f"Every arm trained {words.listed(map(_model, train.models.values()))} with AdamW for {recipe.steps:,} "
-        f"steps of {recipe.batch} images ({recipe.sampling} sampling, {recipe.schedule.replace('_', '-')} "
-        f"schedule{rate}, weight decay {recipe.weight_decay:g}, label smoothing {recipe.label_smoothing:g}), "
-        f"keeping the best of {words.count(recipe.checks, 'check')} on validation images."
-    )
-    if recipe.freeze:
+    models = [*train.models.values(), *train.pool.values()]
+    yield f"Every arm trained {words.listed(map(_model, train.models.values()))}, with {recipe.sampling} sampling."
+    if train.pool:
+        where = f"the first {words.count(len(study.best), 'run')}" if len(study.best) < study.runs else "every run"
+        yield f"The pool, in {where}, also held {words.listed(map(_model, train.pool.values()))}."
+    if not all(model.penalty for model in models):
+        yield (
+            f"Networks were trained with AdamW for {recipe.steps:,} steps of {recipe.batch} images "
+            f"({recipe.schedule.replace('_', '-')} schedule{rate}, weight decay {recipe.weight_decay:g}, "
+            f"label smoothing {recipe.label_smoothing:g}), keeping the best of "
+            f"{words.count(recipe.checks, 'check')} on validation images."
+        )
+    if train.augment != "without" and any(model.frozen for model in train.models.values()):
+        yield (
+            f"Heads learned from each real image and {words.count(recipe.views, 'augmented view')} of it. Synthetic "
+            "images took the place of augmented views, so that an arm had as many rows as its control."
+        )
+    if recipe.freeze and not all(model.frozen for model in models):
         yield f"The first {recipe.freeze:.0%} of a fine-tuned network's pretrained weights stayed fixed."
     if train.augment != "without":
         yield from _augmentation(study)
-        if recipe.average_views:
+        if recipe.average_views and not all(model.frozen for model in models):
             yield "Fine-tuned augmented networks averaged their answers over mirrored or turned views of an image."
     if any(arm.images["synthetic"] for arm in study.arms):
         uses = "; or ".join(dict.fromkeys(_use(*trial) for trial in train.uses))
         yield f"Synthetic images {uses}. An arm and its control shared their split, initial weights and steps."
     if train.trials > 1:
         yield f"Each arm, controls included, was trained {train.trials} times, and validation loss chose one."
-    if train.pool:
-        yield f"The pool also held {words.listed(map(_model, train.pool.values()))}."
     if select.leave_out:
         yield f"The pool was used without {words.listed(select.leave_out)}."
     if select.snapshot:
@@ -182,6 +192,7 @@ def _analysis(study: Study) -> Iterator[str]:
 def _model(model: ModelParams) -> str:
     forms = {"size": "at {} pixels", "steps": "{:,} steps", "batch": "batches of {}", "lr": "learning rate {:g}"}
     forms["freeze"] = "{:.0%} of its weights fixed"
+    forms["penalty"] = "fitted to its optimum with an L2 penalty of {:g}"
     own = [form.format(value) for key, form in forms.items() if (value := getattr(model, key)) is not None]
     kind = "a linear head on frozen features" if model.frozen else "fine-tuned"
     return f"{model.backbone} ({', '.join([kind, *own])})"

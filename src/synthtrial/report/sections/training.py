@@ -12,7 +12,7 @@ from synthtrial.wording import words
 
 def blocks(study: Study) -> Iterator[Block]:
     yield Text("Thin lines are single runs, and thick lines their mean.")
-    rows, several = study.curves, len(study.params.train.models) > 1
+    rows, several = study.curves[study.curves["step"] > 0], len(study.params.train.models) > 1
     panels = [
         study.test.title(arm) + f" ({model})" * (several and study.test.methods[arm].kind == "arm")
         for arm, model in zip(rows["arm"], rows["model"], strict=True)
@@ -20,8 +20,9 @@ def blocks(study: Study) -> Iterator[Block]:
     caption = (
         "Each classifier keeps the weights of its lowest validation loss. One that still falls could use more steps."
     )
-    figure = curves.losses(rows.assign(panel=panels, line=rows["series"]), shared_scale=True)
-    yield Chart("training", "Classifiers", caption, figure)
+    if len(rows):  # a head that is fitted to its optimum has no curve
+        figure = curves.losses(rows.assign(panel=panels, line=rows["series"]), shared_scale=True)
+        yield Chart("training", "Classifiers", caption, figure)
     for generator in study.generators:
         rows = generator.curves
         if rows.empty:

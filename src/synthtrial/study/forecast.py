@@ -1,0 +1,33 @@
+"""What `init` says of a study before it runs."""
+
+from synthtrial.study.budget import Planned
+from synthtrial.wording.words import count
+
+
+def forecast(plan: Planned, allowed: float) -> str:
+    params, seconds = plan.params, sum(plan.seconds.values())
+    said = [f"With {count(params.runs, 'run')}, the study should take about {duration(seconds)} here."]
+    if params.stats.metric == "balanced_accuracy":
+        said.append(f"Expect an interval of about ±{100 * plan.reach:.1f} points.")
+        if plan.reach > params.stats.margin:
+            said.append(
+                f"That is wider than the margin of {100 * params.stats.margin:g}, so the verdict may stay open. "
+                "More --minutes buy more runs, if the patients allow a narrower one."
+            )
+    if seconds > allowed:
+        part = max(plan.seconds, key=plan.seconds.__getitem__)
+        said.append(
+            f"\nEven the smallest study is over the {duration(allowed)} allowed; its longest part is "
+            f"“{part}”, at {duration(plan.seconds[part])}. To cut it, train on fewer images (--per-class 50), test on "
+            "fewer (-S split.test_cap=200), or try a generator that needs no training "
+            "(-S gen.generators.projected=drop -S gen.generators.morph.method=morph)."
+        )
+    elif not params.train.pool:
+        said.append("The time leaves no room for fine-tuning, so the model will be a head on frozen features.")
+    return " ".join(said)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,91 @@
+"""The default study, at each size that time may allow. docs/recipe.md has the reasons."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from synthtrial.compute import hardware
+from synthtrial.data.survey import Survey
+
+Tree = dict[str, Any]
+DINO, RESNET = "vit_small_patch14_dinov2.lvd142m", "resnet18.tv_in1k"
+PENALTY = 10.0
+FEWEST_VALIDATION = 10
+
+
+@dataclass(frozen=True)
+class Size:
+    """The defaults are the smallest study."""
+
+    runs: int = 5
+    side: int = 84
+    """Of the images that the arms' frozen network sees."""
+    views: int = 1
+    generator_steps: int = 100
+    pool_steps: int = 0
+    """With 0 there is no pool, and the arms' heads are the model."""
+    pool_side: int = 98
+    pool_runs: int = 1
+    cnn: bool = False
+    average_views: bool = False
+
+
+def recipe(seen: Survey, size: Size, per_class: int | None) -> Tree:
+    cnn_side = 32 * round(size.pool_side / 32 + 1)
+    stored = min(max(size.side, size.pool_side, cnn_side * size.cnn), max(64, seen.side))
+    on_cpu, classes, split = hardware.device().type == "cpu", len(seen.classes), _split(seen, per_class)
+    larger = {} if on_cpu else {"size": 128 if stored >= 128 else 64, "width": 256, "batch": 32}
+    generator = {"batch": max(8, 2 * classes), "steps": size.generator_steps, "choose_by": "last"} | larger
+    rows = min(max(seen.classes.values()), per_class or math.inf) * (1 + size.views)
+    pool: Tree = {"densenet121": "drop", "dinov2": "drop"}
+    if size.pool_steps:
+        pool["dinov2"] = {"size": size.pool_side, "frozen": False, "freeze": 0.5, "lr": 5e-5}
+    if size.cnn:
+        pool["cnn"] = {"backbone": RESNET, "size": cnn_side, "lr": 4e-4}
+    in_folds = not seen.test_images and "folds" not in split
+    return {
+        "runs": size.runs,
+        "data": {"size": stored},
+        "crop": {"size": stored},
+        "split": split,
+        "gen": {
+            "count": max(25, min(math.ceil(rows / 4), 400 // classes)),  # a quarter of the rows are synthetic
+            "generators": {"projected": generator},
+        },
+        "verify": {
+            "model": {"size": 64, "frozen": True, "penalty": PENALTY},
+            "recipe": {"views": 1},
+            "encoder": {"size": 64},
+        },
+        "train": {
+            "models": {
+                "resnet18": "drop",
+                "linear": {"backbone": DINO, "size": size.side, "frozen": True, "penalty": PENALTY},
+            },
+            "augment": "with",
+            "real_arms": ["half_real"],
+            "pool": pool,
+            "pool_runs": 5 if in_folds else size.pool_runs,  # every image is then tested once
+            "recipe": {
+                "steps": size.pool_steps or 100,
+                "batch": 16 if on_cpu else 32,
+                "head_lr": 1e-3,
+                "checks": 2,
+                "views": size.views,
+                "average_views": size.average_views,
+                "augmentation": {"rotation": "auto", "zoom": 0.35, "stain": 0.5},
+            },
+        },
+        "select": {"selectors": [], "components": 32, "max_images": 50},
+        "stats": {"extensions": 0},
+    }
+
+
+def _split(seen: Survey, per_class: int | None) -> Tree:
+    """Scarce data leave few validation images too. Unless groups are large, every other image is tested."""
+    if not per_class:
+        return {}
+    small_groups = len(seen.manifest) / seen.manifest["group"].nunique() <= max(2, per_class / 8)
+    spare = max(seen.classes.values()) >= 2 * per_class
+    scarce = {"train_cap": per_class, "validation_cap": max(per_class // 4, FEWEST_VALIDATION)}
+    return scarce | ({"folds": "none"} if small_groups and spare and not seen.test_images else {})
