@@ -71,8 +71,9 @@ def _purchases(seen: Survey, least: Planned) -> tuple[list[tuple[str, Any]], lis
     enough, most = (int(round(max(floor, epochs * least.epoch), -1)) for floor, epochs in ((300, 3), (500, 30)))
     first: list[tuple[str, Any]] = [("side", 112), ("runs", 10), *[("side", 140)] * (seen.side > 64), ("views", 3)]
     first += [("pool_steps", 100), ("generator_steps", 200), ("runs", 15), ("pool_steps", 200), ("runs", 20)]
-    first += [*[("views", 7)] * scarce, ("average_views", True), ("cnn", True), ("pool_steps", enough)]
-    first += [("pool_runs", 2), ("pool_side", 126), ("generator_steps", 300), ("runs", 30), ("pool_runs", 3)]
+    first += [*[("views", 7)] * scarce, ("average_views", True), ("cnn", True)]
+    # Never two runs of the pool: with one degree of freedom, the model's interval could span nearly every score.
+    first += [("pool_runs", 3), ("pool_steps", enough), ("pool_side", 126), ("generator_steps", 300), ("runs", 30)]
     later = [("generator_steps", 400), ("runs", 15), ("runs", 20), ("generator_steps", 800), ("runs", 30)]
     later += [("views", 15)] * scarce + [("pool_side", side) for side in (154, 196, 224) if side <= seen.side]
     later += [("pool_steps", enough + (most - enough) * part // 4) for part in (1, 2, 3, 4)]
