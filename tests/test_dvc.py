@@ -50,7 +50,7 @@ def lab(tmp_path_factory):
 
     write_export(home / "exports/knees")
     shutil.copytree(home / "exports/knees/images", home / "exports/new-knees")
-    models = {"linear": "drop", "tuned": SMALL["train"]["models"]["tuned"] | {"size": None}}
+    models = {"vit": SMALL["train"]["models"]["tuned"] | {"size": None}}
     small = SMALL | {"train": SMALL["train"] | {"models": models}}
     small["train"]["pool"] = {"cnn": "drop", "dinov2": "drop"}
     small["gen"] = SMALL["gen"] | {"generators": SMALL["gen"]["generators"] | {"projected": "drop"}}
