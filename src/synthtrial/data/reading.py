@@ -34,9 +34,12 @@ def downloads_folder() -> Iterator[Path]:
 
 
 def image_files(folder: Path) -> list[Path]:
-    """The images in a folder, without their masks."""
+    """The images in a folder, without their masks. A notice says how many files that leaves out."""
     images = walk(folder).images
-    return [images[entry.origin] for entry in pair_masks(images, Remarks())]
+    files = [images[entry.origin] for entry in pair_masks(images, Remarks())]
+    if masks := len(images) - len(files):
+        notices.print(f"Passed over {masks:,} of the files in {folder}, which are masks or not images.")
+    return files
 
 
 def without_masks(files: list[Path]) -> list[Path]:

@@ -9,7 +9,6 @@ import numpy as np
 from synthtrial.core.errors import UserError
 from synthtrial.core.terminal import notices
 from synthtrial.data.finding.entries import Pixels
-from synthtrial.data.finding.walk import walk
 from synthtrial.data.reading import image_files, without_masks
 
 Source = Path | str | np.ndarray
@@ -21,7 +20,7 @@ def listed(sources: Sources) -> list[Pixels]:
     """One item an image."""
     if isinstance(sources, str | os.PathLike):
         path = Path(sources)
-        return list(_in_folder(path)) if path.is_dir() else [path]
+        return list(image_files(path)) if path.is_dir() else [path]
     if hasattr(sources, "__array_interface__") and (values := np.asarray(sources)).dtype.kind in "biuf":
         if values.ndim == 2 or (values.ndim == 3 and values.shape[2] <= 4):
             return [values]
@@ -36,13 +35,6 @@ def listed(sources: Sources) -> list[Pixels]:
     if masks:
         notices.print(f"Passed over {len(masks):,} of the files, which are masks of the others.")
     return [image for image in images if not (isinstance(image, Path) and image in masks)]
-
-
-def _in_folder(folder: Path) -> list[Path]:
-    files = image_files(folder)
-    if masks := len(walk(folder).images) - len(files):
-        notices.print(f"Passed over {masks:,} of the files in {folder}, which are masks or not images.")
-    return files
 
 
 def is_converted(image: Pixels) -> bool:
