@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 
@@ -58,3 +59,8 @@ class Design:
         label = self.parents[subclass]
         number = subclass - self.parents.index(label) + 1
         return f"{self.classes[label]} {number}" if self.decomposed else self.classes[label]
+
+
+def rank_in_class(labels: np.ndarray) -> np.ndarray:
+    """For each label, how many of the same come before it."""
+    return pd.Series(labels).groupby(labels).cumcount().to_numpy()

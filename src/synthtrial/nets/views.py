@@ -5,8 +5,8 @@ synthetic rows take the place of the control's last augmented views, and every r
 """
 
 import numpy as np
-import pandas as pd
 
+from synthtrial.core.design import rank_in_class
 from synthtrial.nets.features import View
 from synthtrial.nets.fitting import Examples, TrainingData
 from synthtrial.nets.params import Encoder, Recipe
@@ -20,7 +20,7 @@ def views_of(data: TrainingData, encoder: Encoder, recipe: Recipe) -> dict[str, 
     def rows(examples: Examples, wanted: np.ndarray, *, plain: bool) -> Labelled:
         """`wanted[label]` rows of each label: every image's first view, then every image's second, and so on."""
         labels, found = examples.labels, Labelled()
-        rank, size = pd.Series(labels).groupby(labels).cumcount().to_numpy(), np.bincount(labels)[labels]
+        rank, size = rank_in_class(labels), np.bincount(labels)[labels]
         while (kept := len(found) * size + rank < wanted[labels]).any():
             number = len(found) - plain
             varied = (recipe.augmentation, number) if number >= 0 else (None, 0)

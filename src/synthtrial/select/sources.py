@@ -8,7 +8,7 @@ import pandas as pd
 
 from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
-from synthtrial.core.design import Design
+from synthtrial.core.design import Design, rank_in_class
 from synthtrial.core.files import side_of
 from synthtrial.nets.inference import layer_means, load_encoder
 from synthtrial.nets.params import Encoder
@@ -37,7 +37,7 @@ class Evidence:
 
     def first(self, count: int) -> "Evidence":
         """Of each class."""
-        kept = pd.Series(self.labels).groupby(self.labels).cumcount().to_numpy() < count
+        kept = rank_in_class(self.labels) < count
         return Evidence(self.descriptors[kept], self.opinions[:, kept], self.labels[kept])
 
     def __add__(self, other: "Evidence") -> "Evidence":

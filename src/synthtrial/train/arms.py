@@ -9,9 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from synthtrial.core.design import Design
+from synthtrial.core.design import Design, rank_in_class
 from synthtrial.nets.fitting import Examples, TrainingData
 from synthtrial.nets.params import ModelParams, Recipe
 from synthtrial.outputs.methods import Method
@@ -123,5 +122,5 @@ def _with_synthetic(data: TrainingData, synthetic: Examples, share: float | str,
 def _fewer(data: TrainingData, limit: Callable[[np.ndarray], np.ndarray]) -> TrainingData:
     """The first real images of each class. `limit` says how many, given the size of each image's class."""
     labels = data.real.labels
-    kept = pd.Series(labels).groupby(labels).cumcount().to_numpy() < limit(np.bincount(labels)[labels])
+    kept = rank_in_class(labels) < limit(np.bincount(labels)[labels])
     return replace(data, real=Examples([data.real.views[0].take(kept)], labels[kept]))
