@@ -99,7 +99,8 @@ class Sheet:
 
     def show(self) -> bool:
         """Whether every target was met."""
-        console.print(self.table)
+        if self.table.rows:
+            console.print(self.table)
         for text, met in self.targets:
             console.print("met   " if met else "MISSED", text)
         return all(met for _, met in self.targets)

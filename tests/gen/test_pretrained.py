@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from synthtrial.compute import hardware
 from synthtrial.core.errors import UserError
 from synthtrial.gen import fitting, lora
 from synthtrial.gen.pretrained import PretrainedDiffusion, PretrainedOptions
@@ -49,6 +50,23 @@ def test_the_adapters_learn_each_class_and_strength_decides_how_much_of_a_parent
         return np.abs(images.astype(int) - seeds.rows[table["first"].to_numpy()]).mean()
 
     assert change(0.1) < 0.7 * change(0.9)
+
+
+def test_a_batch_in_parts_gives_the_same_gradients(tmp_path, monkeypatch):
+    monkeypatch.setattr(lora, "load_pipeline", lambda model: pipelines.sdxl())
+    monkeypatch.setattr(lora, "LARGE", 0)
+    monkeypatch.setattr(hardware, "has_bf16", lambda: False)
+    seeds, found, sizes = half_lit(tmp_path, "pretrained", 1), [], []
+    for pixels in (2**20, 1):
+        monkeypatch.setattr(lora, "PIXELS_A_PASS", pixels)
+        torch.manual_seed(0)
+        generator = fitting.build(options_of(batch=2), seeds).train()
+        generator.model.unet.register_forward_pre_hook(lambda unet, inputs: sizes.append(len(inputs[0])))
+        (goal,) = next(generator.phases(seeds)).objectives
+        found.append(torch.autograd.grad(goal.loss(0), goal.parameters))
+    assert sizes == [2, 1, 1]
+    assert found[0][-1].any()
+    torch.testing.assert_close(*found, atol=1e-5, rtol=1e-3)
 
 
 def test_what_a_model_cannot_do_is_refused(tmp_path, monkeypatch):

@@ -56,6 +56,17 @@ def test_where_a_generator_learned(sound, key, value, fact):
     assert fact in text
 
 
+@pytest.mark.parametrize(("share", "accepted"), [(0.25, 0), ("pooled", 1)])
+def test_synthetic_images_that_go_mostly_to_one_class(sound, share, accepted):
+    table = sound.generators[0].acceptance.assign(wanted=lambda rows: rows["label"].map({0: 50, 1: accepted}))
+    train = sound.params.train.model_copy(update={"synthetic_share": share})
+    uneven = replace(sound, params=sound.params.model_copy(update={"train": train}))
+    (text,) = said(with_generator(uneven, acceptance=table.assign(accepted=table["wanted"])))
+    real = [(sound.design.part(run, "train")["label"] == 0).sum() for run in (0, 1)]
+    expected = sum(50 / (50 + own) for own in real) / 2 if share == "pooled" else share
+    assert f"make up {expected:.0%} of “{sound.design.classes[0]}” in training but " in text
+
+
 def test_copies(sound):
     (text,) = said(with_generator(sound, nearest=pd.DataFrame({"copy": [True] * 3 + [False] * 37})))
     assert "3 of 40 (7.5%) look like copies" in text

@@ -13,6 +13,8 @@ ADAPTED = ["to_q", "to_k", "to_v", "to_out.0", "conv1", "conv2", "time_emb_proj"
 """Attention and residual blocks alike, since a small pixel model has little attention."""
 LARGE = 10**8
 """Weights of a U-Net whose activations are computed twice, so as not to be stored."""
+PIXELS_A_PASS = 2**20
+"""Four of Stable Diffusion's images, or one of SDXL's. With more, attention would not fit a 16 GB GPU."""
 
 
 def load_pipeline(model: str) -> Any:
@@ -102,8 +104,15 @@ class Adapted:
         return _with_channels((latents.float() / 2 + 0.5).clamp(0, 1), channels)
 
     def predict(self, noisy: Tensor, times: Tensor, added: Tensor, text: list[Tensor]) -> Tensor:
-        """The U-Net's answer, with `added` on top of its embedding of the time."""
-        self._added, further = added, {}
+        """The U-Net's answer, with `added` on top of its embedding of the time.
+
+        It keeps no statistics over a batch, so a batch in parts gives the same answers and gradients.
+        """
+        parts = (one.split(max(1, PIXELS_A_PASS // self.size**2)) for one in (noisy, times, added, *text))
+        return torch.cat([self._pass(*part) for part in zip(*parts, strict=True)])
+
+    def _pass(self, noisy: Tensor, times: Tensor, added: Tensor, *given: Tensor) -> Tensor:
+        self._added, further, text = added, {}, [part.to(self.unet.dtype) for part in given]
         if len(text) > 1:  # SDXL is also told the original's size, the crop's corner and the size wanted
             sizes = noisy.new_tensor([self.size, self.size, 0, 0, self.size, self.size]).expand(len(noisy), -1)
             further["added_cond_kwargs"] = {"text_embeds": text[1], "time_ids": sizes}

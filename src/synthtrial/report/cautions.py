@@ -14,12 +14,15 @@ from synthtrial.wording import gap, words
 
 FEW = 0.5
 """A class has few synthetic images when under this share of those wanted were accepted."""
+UNEVEN = 0.2
+"""Classes' shares of synthetic images may differ by this much before the generator's look can give a class away."""
 RANKS: dict[Rank, str] = {"voids": "May void the result", "weakens": "Weakens the result", "note": "Note"}
 _UNSEEN = "Make sure that it never saw a test patient."
 
 
 def cautions(study: Study) -> list[Caution]:
-    made = [one for each in study.generators for part in (_origin, _shortfall, _faults) for one in part(study, each)]
+    parts = (_origin, _shortfall, _uneven, _faults)
+    made = [one for each in study.generators for part in parts for one in part(study, each)]
     found = [
         *_gaps(study),
         *_of_the_test(study),
@@ -62,6 +65,27 @@ def _shortfall(study: Study, generator: Generated) -> Iterator[Caution]:
             f"of the {short['wanted'].sum():,} wanted there."
         )
         yield Caution("weakens", text, step, "synthetic")
+
+
+def _uneven(study: Study, generator: Generated) -> Iterator[Caution]:
+    if not generator.summary.for_arms:
+        return
+    made = generator.acceptance.groupby(["label", "run"])["accepted"].sum()
+    real = study.design.roles.query("role == 'train'").groupby(["label", "run"]).size()
+    for share, _, _ in study.params.train.uses:
+        shares = (made / (made + real) if share == "pooled" else (made > 0) * float(share)).groupby("label").mean()
+        if shares.max() - shares.min() > UNEVEN:
+            most, least = (
+                f"{shares[label]:.0%} of “{study.design.classes[int(label)]}”"
+                for label in shares.agg(["idxmax", "idxmin"])
+            )
+            text = (
+                f"Images from {generator.name} make up {most} in training but {least}, so a classifier can take their "
+                "look for a sign of the class."
+            )
+            step = "Give every class the same share: set gen.count and train.synthetic_share to numbers."
+            yield Caution("weakens", text, step, "synthetic")
+            return
 
 
 def _faults(study: Study, generator: Generated) -> Iterator[Caution]:
