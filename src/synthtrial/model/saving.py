@@ -85,13 +85,13 @@ def save_systems(
 
 def _add_references(systems: list[SavedSystem], design: Design, images: Path, files: WeightFiles) -> float:
     """Give each system the statistics of its training images. Returns the limit that validation images set."""
-    jobs, dearer = [], 3 if are_volumes(open_images(images)) else 1  # a volume takes a pass for each plane
+    jobs, (most_training, most_held_out) = [], unusual.most_described(volumes=are_volumes(open_images(images)))
     for run, system in enumerate(systems):
         # Prefer a frozen member: it was not fitted to the training images, so their features are like new ones'.
         name = max(system.members, key=lambda name: system.members[name] in files.backbone_of)
         system.reference = SavedReference(member=name, statistics=f"run{run}.reference.safetensors")
-        training = Rows.of(images, design.part(design.origin(run), "train").head(unusual.MOST_TRAINING // dearer))
-        held_out = Rows.of(images, design.scored(run)[0].head(unusual.MOST_HELD_OUT // dearer))
+        training = Rows.of(images, design.part(design.origin(run), "train").head(most_training))
+        held_out = Rows.of(images, design.scored(run)[0].head(most_held_out))
         file = system.members[name]
         arguments = (files.out / file, files.backbone_of.get(file), training, held_out)
         jobs.append(Job(f"run {run}", unusual.fit_reference, arguments, steps=len(training) + len(held_out)))

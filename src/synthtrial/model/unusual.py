@@ -20,8 +20,6 @@ from synthtrial.model.systems import Loader, features_of
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.inference import apply, channel_means, described_layers
 
-MOST_TRAINING = 400
-MOST_HELD_OUT = 200
 MOST_AXES = 64
 FALSE_ALARMS = 0.02
 """The share of held-out images that one run's reference flags."""
@@ -85,6 +83,11 @@ class Reference:
         along = standard @ self.axes.T
         across = np.linalg.norm(standard - along @ self.axes, axis=1)
         return np.linalg.norm(np.column_stack([along, across]) / self.spreads, axis=1)
+
+
+def most_described(*, volumes: bool) -> tuple[int, int]:
+    """Of training and of held-out cases. A volume takes a pass for each plane."""
+    return (400 // 3, 200 // 3) if volumes else (400, 200)
 
 
 def limit(distances: np.ndarray) -> float:

@@ -16,6 +16,8 @@ from synthtrial.study.recipe import DINO, Size, Tree, recipe
 from synthtrial.study.rehearsal import Rehearsal
 
 MINUTES = 20.0
+FILLED = 0.9
+"""The share of the time that is planned. The rest is for what the estimate misses."""
 PROBED = 96
 NARROWER = 0.95
 """More runs are bought only if they shrink the expected interval to this share."""
@@ -56,7 +58,7 @@ def within(minutes: float, seen: Survey, per_class: int | None, complete: Callab
             if decisive or needs_pool or key in unaffordable or value <= getattr(size, key):
                 continue
             larger = plan(replace(size, **{key: value}))
-            if sum(larger.seconds.values()) > 60 * minutes:
+            if sum(larger.seconds.values()) > 60 * minutes * FILLED:
                 unaffordable.add(key)
             elif key != "runs" or larger.reach < NARROWER * chosen.reach:
                 size, chosen = replace(size, **{key: value}), larger

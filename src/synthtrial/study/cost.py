@@ -14,7 +14,7 @@ from synthtrial.gen.base import CHUNK, Checkpointed, Options, SeedSet
 from synthtrial.gen.checkpoints import CHECK_IMAGES
 from synthtrial.gen.fitting import build
 from synthtrial.gen.registry import GENERATORS
-from synthtrial.model.unusual import MOST_HELD_OUT, MOST_TRAINING
+from synthtrial.model.unusual import most_described
 from synthtrial.nets.pace import HEAD_SECONDS, Pace, Paces, Timer, clock, pace_of, seconds_a_step
 from synthtrial.nets.params import Encoder
 from synthtrial.outputs.verify import Synthetic
@@ -99,7 +99,8 @@ def _parts(study: Rehearsal, timer: Timer) -> dict[str, float]:
         answers = selecting * sum(map(timer.encoding, [*members, params.select.encoder]))
         fits = (1 + len(params.gen.generators)) * len(params.select.labellings) * SELECTOR_SECONDS
         parts["Selectors"] = _side_by_side([answers + fits] * len(shipped.runs))
-    describing = (min(trained, MOST_TRAINING) + min(held_out, MOST_HELD_OUT)) * timer.encoding(members[0])
+    described = np.minimum((trained, held_out), most_described(volumes=study.seen.volumes))
+    describing = int(described.sum()) * timer.encoding(members[0])
     heat_maps = study.seen.volumes * HEAT_MAP_PASSES * timer.encoding(members[0])
     return parts | {"Saving the model": _side_by_side([describing] * len(shipped.runs)) + heat_maps}
 
