@@ -6,10 +6,14 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 from synthtrial.core.design import Design
+from synthtrial.nets.orientation import settled
+from synthtrial.nets.training import fit_all
 from synthtrial.outputs.verify import Synthetic
 from synthtrial.train.arms import real_plans, synthetic_plans
 from synthtrial.train.params import RealArms, SyntheticArms
+from synthtrial.train.running import trainings_of
 from synthtrial.train.threshold import class_weights
+from tests.tiny import NET
 
 LABELS = np.array([0] * 6 + [1] * 2 + [0, 1])
 ROLES = pd.DataFrame({"run": 0, "image": range(10), "role": ["train"] * 8 + ["val"] * 2, "order": 0, "label": LABELS})
@@ -36,6 +40,25 @@ def test_further_real_arms_each_change_one_thing():
         "real+aug+oversampling": ("real+aug", "balanced", False, [6, 2]),
         "real+aug+downsampling": ("real+aug", "natural", False, [2, 2]),
     }
+
+
+def test_an_arm_with_fewer_images_gets_its_controls_augmentation(tmp_path, monkeypatch):
+    """The first half of these images seems to have an up, and the whole has none."""
+    monkeypatch.chdir(tmp_path)
+    pictures = np.zeros((42, 16, 16, 1), np.uint8)
+    pictures[:, :8] = 200
+    pictures[12:] = [np.rot90(pictures[0], 1 + number // 2 % 3) for number in range(30)]
+    np.save(IMAGES, pictures)
+    labels = np.arange(42) % 2
+    roles = pd.DataFrame({"run": 0, "image": range(42), "role": ["train"] * 40 + ["val"] * 2, "order": 0})
+    design = Design(roles.assign(label=labels, subclass=labels), ["a", "b"], [0, 1])
+    recipe = {"views": 1, "augmentation": {"rotation": "auto"}}
+    head = {"head": {"backbone": NET, "frozen": True, "penalty": 10}}
+    plans = real_plans(design, IMAGES, RealArms(augment="with", real_arms=["half_real"], recipe=recipe, models=head))
+    half = plans[1].data[0].real
+    assert settled(plans[1].recipe.augmentation, half.views[0], half.labels).rotation == 12
+    fitted = fit_all("Heads", [job for (job,) in trainings_of(design, plans, 0).values()])
+    assert [one.augmentation.rotation for one in fitted] == [180, 180]
 
 
 def test_with_subclasses_the_control_is_decomposition_alone():

@@ -65,6 +65,8 @@ class TrainingData:
     """For each subclass, the share of its training examples that are synthetic."""
     synthetic_first: bool = False
     """Pretrain: synthetic images fill that share of the steps at the start, and none of the later ones."""
+    part_of: Examples | None = None
+    """The control's real images, if `real` is only some of them. The augmentation is then chosen for those."""
 
 
 def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingData) -> None:

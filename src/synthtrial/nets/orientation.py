@@ -124,7 +124,7 @@ def _kernels(maps: list[np.ndarray], grid: int) -> np.ndarray:
     spread = views.std((0, 1))
     views = (views - views.mean((0, 1))) / (spread + 0.1 * spread.mean() + 1e-9)
     lengths = np.square(views).sum(-1)
-    distances = lengths[0, :, None] + lengths[:, None] - 2 * views[0] @ views.mT
+    distances = (lengths[0, :, None] + lengths[:, None] - 2 * views[0] @ views.mT).clip(0)
     return np.exp(-distances / (np.median(distances[0]) + 1e-9))
 
 

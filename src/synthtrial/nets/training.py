@@ -98,7 +98,8 @@ def predict_all(title: str, asked: Sequence[tuple[Fitted, Rows]]) -> list[np.nda
 
 def _settled(trainings: Sequence[Training]) -> list[Training]:
     """With the augmentation that suits each one's real images. An arm and its control share that job."""
-    samples = [(job.data.real.views[0].take(slice(SAMPLE)), job.data.real.labels[:SAMPLE]) for job in trainings]
+    real = (job.data.part_of or job.data.real for job in trainings)
+    samples = [(own.views[0].take(slice(SAMPLE)), own.labels[:SAMPLE]) for own in real]
     jobs = [Job(job.name, settle, (job.recipe.augmentation, *own)) for job, own in zip(trainings, samples, strict=True)]
     found = [Augmentation.model_validate_json((out / SETTLED).read_text()) for out in run_jobs("Augmentation", jobs)]
     return [

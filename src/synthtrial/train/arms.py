@@ -125,4 +125,4 @@ def _fewer(data: TrainingData, limit: Callable[[np.ndarray], np.ndarray]) -> Tra
     """The first real images of each class. `limit` says how many, given the size of each image's class."""
     labels = data.real.labels
     kept = rank_in_class(labels) < limit(np.bincount(labels)[labels])
-    return replace(data, real=Examples([data.real.views[0].take(kept)], labels[kept]))
+    return replace(data, real=Examples([data.real.views[0].take(kept)], labels[kept]), part_of=data.real)
