@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.compute.jobs import Job, run_jobs
-from synthtrial.compute.rows import Rows
+from synthtrial.compute.rows import Rows, batches
 from synthtrial.core.files import side_of
 from synthtrial.nets.classifier import predict
 from synthtrial.nets.convex import fit_head
-from synthtrial.nets.features import View, features_of
+from synthtrial.nets.features import IMAGES_A_JOB, View, features_of
 from synthtrial.nets.fitting import TrainingData, fit_classifier
 from synthtrial.nets.orientation import SAMPLE, SETTLED, settle
 from synthtrial.nets.params import Augmentation, Encoder, ModelParams, Recipe
@@ -89,11 +89,18 @@ def fit_all(title: str, trainings: Sequence[Training]) -> list[Fitted]:
 def predict_all(title: str, asked: Sequence[tuple[Fitted, Rows]]) -> list[np.ndarray]:
     """Each classifier's class probabilities for its images."""
     features = iter(features_of([View(fitted.frozen, images) for fitted, images in asked if fitted.frozen]))
-    jobs = [
-        Job(title, predict, (fitted.weights, next(features) if fitted.frozen else images), 0, len(images))
+    # A network's images go out in parts, so that no core waits for it. The parts are whole batches, and round alike.
+    inputs = [
+        [next(features)] if fitted.frozen else [*map(images.take, batches(np.arange(len(images)), IMAGES_A_JOB))]
         for fitted, images in asked
     ]
-    return [np.load(folder / "probabilities.npy") for folder in run_jobs(title, jobs)]
+    jobs = [
+        Job(title, predict, (fitted.weights, part), 0, len(part))
+        for (fitted, _), parts in zip(asked, inputs, strict=True)
+        for part in parts
+    ]
+    folders = iter(run_jobs(title, jobs))
+    return [np.concatenate([np.load(next(folders) / "probabilities.npy") for _ in parts]) for parts in inputs]
 
 
 def _settled(trainings: Sequence[Training]) -> list[Training]:
