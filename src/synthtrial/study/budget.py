@@ -16,7 +16,7 @@ from synthtrial.study.recipe import DINO, Size, Tree, recipe
 from synthtrial.study.rehearsal import Rehearsal
 
 MINUTES = 20.0
-FILLED = 0.9
+FILLED = 0.95
 """The share of the time that is planned. The rest is for what the estimate misses."""
 PROBED = 96
 NARROWER = 0.95

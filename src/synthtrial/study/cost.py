@@ -31,6 +31,8 @@ STAGE_SECONDS = 6.0
 """DVC's bookkeeping, Python's imports and the tables of one stage."""
 IMAGE_SECONDS = 0.004
 """Reading, auditing and cropping one image, or searching for its copies."""
+BUSY = 0.85
+"""The share of the time that several workers compute. In the rest, some wait for the last job of a step."""
 SELECTOR_SECONDS = 1.5
 HEAT_MAP_PASSES = 8 * 28
 """For the report's examples of volumes."""
@@ -106,7 +108,7 @@ def _parts(study: Rehearsal, timer: Timer) -> dict[str, float]:
 
 
 def _side_by_side(jobs: list[float]) -> float:
-    return sum(jobs) / hardware.workers()
+    return sum(jobs) / max(1, BUSY * hardware.workers())
 
 
 def _segmenter(params: Params, images: int, timer: Timer) -> float:
