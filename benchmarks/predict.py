@@ -1,8 +1,9 @@
 """How fast `synthtrial predict` is, against a plain PyTorch loop over the same files and model.
 
-    python benchmarks/predict.py [MODEL [FOLDER]] [--images 256] [--large 64] [--rounds 3] [--runs 3]
+    python benchmarks/predict.py [MODEL [FOLDER]] [--images 100] [--large 64] [--rounds 3] [--runs 3]
 
-Target: three times as fast. The loop is float32, with a DataLoader, Pillow and torchvision's transforms on all cores.
+Targets: three times as fast with start-up, and one image in under 3 s.
+The loop is float32, with a DataLoader, Pillow and torchvision's transforms on all cores.
 It runs every network on every view, and a frozen backbone once for all its heads. Each side has a process of its own,
 and is timed from the list of files to the probabilities; imports and loading are given apart. Without MODEL, the
 networks like the recipe's get random weights. Without FOLDER, the files are drawn, as small PNGs and as large JPEGs.
@@ -11,6 +12,8 @@ networks like the recipe's get random weights. Without FOLDER, the files are dra
 import argparse
 import multiprocessing
 import os
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -34,8 +37,8 @@ def write_model(folder: Path, runs: int) -> Path:
     import torch
 
     from synthtrial.core.files import write_json
+    from synthtrial.model import unusual
     from synthtrial.model.manifest import Manifest, SavedReference, SavedSystem
-    from synthtrial.model.unusual import fit_reference
     from synthtrial.nets.backbones import Backbone
     from synthtrial.nets.classifier import Classifier
     from synthtrial.nets.fitting import unfreeze
@@ -50,7 +53,8 @@ def write_model(folder: Path, runs: int) -> Path:
             torch.nn.init.normal_(member.head.weight, std=0.05)
             member.save(folder / f"{name}{run}.safetensors", Encoder(backbone=backbone, size=size), (0, 4))
     noise = np.random.default_rng(0).integers(0, 256, (16, 96, 96, 3), np.uint8)
-    fit_reference(folder, folder / "vit0.safetensors", None, noise[:8], noise[8:])
+    unusual.describe(folder, folder / "vit0.safetensors", None, noise)
+    unusual.fit_reference(folder, *np.split(np.load(folder / unusual.DESCRIPTORS), 2))
     reference = SavedReference(member="vit", statistics="reference.safetensors")
     files = [{name: f"{name}{run}.safetensors" for name in MEMBERS} for run in range(runs)]
     systems = [SavedSystem(name="vote", members=own, selector=None, reference=reference) for own in files]
@@ -86,21 +90,17 @@ def ours(model: Path) -> Predictor:
 
 def plain(model: Path) -> Predictor:
     import torch
-    from torch.nn import functional as F
     from torchvision import transforms
 
     from synthtrial.compute import hardware
     from synthtrial.model.loaded import Model
-    from synthtrial.nets.augment import turn
+    from synthtrial.model.systems import features_of
 
-    hardware.has_bf16 = lambda: False  # so the networks are loaded as they are
+    hardware.has_bf16, torch.channels_last = lambda: False, torch.contiguous_format  # the networks as they are
     loaded = Model(model)
     saved, device = loaded.manifest, hardware.device()
     if saved.segmenter or saved.fit != "stretch" or any(system.selector for system in loaded.systems):
         raise SystemExit("The plain loop has no segmenter, padding or selector. Name another model.")
-    for system in loaded.systems:
-        for member in system.members.values():
-            member.backbone.to(memory_format=torch.contiguous_format)
     resize = transforms.Resize((round(saved.size / (1 - 2 * saved.box[0])),) * 2, transforms.InterpolationMode.BICUBIC)
     transform = transforms.Compose([resize, transforms.CenterCrop(saved.size), transforms.ToTensor()])
 
@@ -115,15 +115,7 @@ def plain(model: Path) -> Predictor:
             return transform(Image.open(self.files[index]).convert("L" if saved.channels == 1 else "RGB"))
 
     def answer(images: torch.Tensor) -> np.ndarray:
-        seen = {}
-
-        def features(backbone, symmetries):
-            if backbone not in seen:
-                sized = F.interpolate(images, backbone.size, mode="bilinear", antialias=True)
-                normal = (sized - backbone.mean) / backbone.std
-                seen[backbone] = [backbone.body(turn(normal, symmetry).contiguous()) for symmetry in symmetries]
-            return seen[backbone]
-
+        features = features_of(images)
         runs = [np.stack([one.answer(features).cpu() for one in system.members.values()]) for system in loaded.systems]
         return np.mean([system.combine(own, None) for system, own in zip(loaded.systems, runs, strict=True)], 0)
 
@@ -155,7 +147,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", nargs="?", type=Path)
     parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--images", type=int, default=256, help="small PNGs, or the most files to take from FOLDER")
+    parser.add_argument("--images", type=int, default=100, help="small PNGs, or the most files to take from FOLDER")
     parser.add_argument("--large", type=int, default=64, help="JPEGs of six megapixels; 0 skips them")
     parser.add_argument("--rounds", type=int, default=3, help="the best of these counts")
     parser.add_argument("--runs", type=int, default=3, help="runs of the model that is made without MODEL")
@@ -178,6 +170,10 @@ def main() -> None:
         for load in (plain, ours):
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
                 sides.append(fresh.submit(measure, load, model, sets, options.rounds).result())
+        one = [model, next(iter(sets.values()))[0], "--out", scratch / "one.csv"]
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-m", "synthtrial", "predict", *one], check=True, capture_output=True)
+        print(f"the command, for one image: {time.perf_counter() - start:.1f} s")
     (their_start, theirs), (our_start, own) = sides
     for key, files in sets.items():
         (slow, slow_cpu, expected), (fast, fast_cpu, found) = theirs[key], own[key]

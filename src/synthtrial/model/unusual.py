@@ -23,6 +23,7 @@ from synthtrial.nets.inference import apply, channel_means, described_layers
 MOST_AXES = 64
 FALSE_ALARMS = 0.02
 """The share of held-out images that one run's reference flags."""
+DESCRIPTORS, REFERENCE, DISTANCES = "descriptors.npy", "reference.safetensors", "distances.npy"
 _TINY = 1e-6
 
 Means = dict[nn.Module, Tensor]
@@ -95,17 +96,21 @@ def limit(distances: np.ndarray) -> float:
     return max(round(float(np.quantile(distances, 1 - FALSE_ALARMS, method="higher")), 4), 1.0)
 
 
-def fit_reference(out: Path, weights: Path, shared: Path | None, training: Rows, held_out: Rows) -> None:
-    """A job: `reference.safetensors` and the held-out `distances.npy`. `shared` is only for the job's hash."""
+def describe(out: Path, weights: Path, shared: Path | None, images: Rows) -> None:
+    """A job: a member's `DESCRIPTORS` of the images. `shared` is only for the job's hash."""
     member = Loader(weights.parent).member(weights.name)
     taps = Taps(member.backbone)
 
-    def describe(images: Tensor) -> Tensor:
+    def read(batch: Tensor) -> Tensor:
         with recording() as means:
-            features_of(images)(member.backbone, member.symmetries[:1])
-        return taps.read(means, images)
+            features_of(batch)(member.backbone, member.symmetries[:1])
+        return taps.read(means, batch)
 
-    descriptors = [apply(describe, rows, counted=True) for rows in (training, held_out)]
-    reference = Reference.fit(*descriptors)
-    save_file(vars(reference), out / "reference.safetensors")
-    np.save(out / "distances.npy", reference.distance(descriptors[1]))
+    np.save(out / DESCRIPTORS, apply(read, images, counted=True))
+
+
+def fit_reference(out: Path, training: np.ndarray, held_out: np.ndarray) -> None:
+    """A job: the `REFERENCE` of some descriptors, and the `DISTANCES` of the held-out ones."""
+    reference = Reference.fit(training, held_out)
+    save_file(vars(reference), out / REFERENCE)
+    np.save(out / DISTANCES, reference.distance(held_out))

@@ -101,10 +101,10 @@ def _parts(study: Rehearsal, timer: Timer) -> dict[str, float]:
         answers = selecting * sum(map(timer.encoding, [*members, params.select.encoder]))
         fits = (1 + len(params.gen.generators)) * len(params.select.labellings) * SELECTOR_SECONDS
         parts["Selectors"] = _side_by_side([answers + fits] * len(shipped.runs))
-    described = np.minimum((trained, held_out), most_described(volumes=study.seen.volumes))
-    describing = int(described.sum()) * timer.encoding(members[0])
+    described = np.minimum((trained, held_out), most_described(volumes=study.seen.volumes)).sum() * len(shipped.runs)
+    describing = min(int(described), len(set(known.index))) * timer.encoding(members[0])
     heat_maps = study.seen.volumes * HEAT_MAP_PASSES * timer.encoding(members[0])
-    return parts | {"Saving the model": _side_by_side([describing] * len(shipped.runs)) + heat_maps}
+    return parts | {"Saving the model": _side_by_side([describing]) + heat_maps}
 
 
 def _side_by_side(jobs: list[float]) -> float:
