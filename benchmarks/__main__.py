@@ -12,15 +12,17 @@ import tempfile
 os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"  # the usual check would keep forks from using CUDA
 os.environ.pop("SYNTHTRIAL_CACHE", None)  # finished jobs would cost nothing
 
-from benchmarks import commands, kills, quality_speed, scaling, selection, study, training
+from benchmarks import commands, kills, quality_speed, scaling, selection, training, verdict
 from benchmarks.measuring import ROOT, Sheet
 
 TIMED = {
     "classifiers": training.classifiers,
+    "score": training.score,
     "generators": training.generators,
     "quality": quality_speed.quality,
     "selection": selection.selection,
-    "study": study.study,
+    "verdict": verdict.verdict,
+    "experiment": verdict.experiment,
     "commands": commands.commands,
     "scaling": scaling.scaling,
 }

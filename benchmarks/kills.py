@@ -13,18 +13,23 @@ import psutil
 from benchmarks.measuring import FORK, Measured, environment, measure, python, silenced
 from tests.compute.loopback import two_nodes
 from tests.pipeline import run_stage, stages_of
-from tests.tiny import digests, make_study
+from tests.tiny import NET, SCARCE, digests, make_study
 
 KILLS = 20
-RECIPE = {"steps": 12}
-CHANGES = {
-    "runs": 1,
+HEAD = {"backbone": NET, "frozen": True, "penalty": 10}
+DIFFERENCES = {
+    "runs": 2,
     "data": {"phantom_patients": 30},
-    "crop": {"method": "segment", "segmenter": {"steps": 20}},
-    "gen": {"generators": {"dcgan": {"steps": 30}}},
-    "verify": {"recipe": RECIPE},
-    "train": {"recipe": RECIPE},
+    "gen": {"generators": {"placebo": "drop", "morph": {"method": "morph"}}},
+    "verify": {"model": HEAD, "threshold": 0.5},
+    "train": {
+        "pool": {"layers": HEAD | {"pooling": "layers"}, "whole": {"backbone": NET, "freeze": 0.0}},
+        "race": {"finalists": 1, "refit": "all"},
+        "recipe": {"steps": 32, "average_views": True, "augmentation": {"rotation": "auto"}},
+    },
 }
+CHANGES = (SCARCE, DIFFERENCES)
+"""The default design with tiny networks: `morph`, heads on shared features, a race and a refit."""
 RESULTS = ("data/**/*", "metrics/**/*", "models/**/*")
 
 
@@ -33,7 +38,7 @@ def kills(sheet, large):
     expected, seconds = _undisturbed(sheet)
     rng, same = random.Random(0), []
     while len(same) < KILLS:
-        study = make_study(Path(f"study-{rng.getrandbits(32)}"), CHANGES)
+        study = make_study(Path(f"study-{rng.getrandbits(32)}"), *CHANGES)
         (victim := FORK.Process(target=_repro, args=(study,))).start()
         victim.join(moment := rng.uniform(0, seconds))
         if victim.is_alive():
@@ -49,7 +54,7 @@ def kills(sheet, large):
 
 def dvc(sheet, large):
     """Under `dvc exp run`, in mid-training: a kill -9 in the workspace and in a temporary copy, and Ctrl-C."""
-    measure(_repro, first := make_study(Path("first"), CHANGES))
+    measure(_repro, first := make_study(Path("first"), *CHANGES))
     for flags, blow in (([], signal.SIGKILL), (["--temp"], signal.SIGKILL), ([], signal.SIGINT)):
         study, resumed = _under_dvc(sheet, flags, blow)
         name, found = " ".join(["dvc exp run", *flags, blow.name]), digests(study, "metrics/**/*").items()
@@ -62,7 +67,7 @@ def dvc(sheet, large):
 
 def ray(sheet, large):
     expected, _ = _undisturbed(sheet)
-    study, start = make_study(Path("on-ray"), CHANGES), time.perf_counter()
+    study, start = make_study(Path("on-ray"), *CHANGES), time.perf_counter()
     with two_nodes() as settings:
         (driver := FORK.Process(target=_repro, args=(study, settings))).start()
         killed = 0
@@ -82,7 +87,7 @@ def ray(sheet, large):
 
 def _undisturbed(sheet):
     """The files of a study that writes no checkpoints, and the time of one that writes them all."""
-    first, second = (make_study(Path(name), CHANGES) for name in ("first", "second"))
+    first, second = (make_study(Path(name), *CHANGES) for name in ("first", "second"))
     sheet.row("undisturbed", measure(_repro, first, {"SYNTHTRIAL_CHECKPOINT_SECONDS": "3600"}))
     sheet.row("with a checkpoint after every step", found := measure(_repro, second))
     return digests(first, *RESULTS), found.seconds
@@ -104,7 +109,7 @@ def _under_dvc(sheet, flags, blow):
         {f"GIT_{who}_{what}": "a@localhost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
     )
     python(".", "synthtrial", "init", study)
-    subprocess.run(["git", "commit", "-qam", "Tiny"], cwd=make_study(study, CHANGES), check=True)
+    subprocess.run(["git", "commit", "-qam", "Tiny"], cwd=make_study(study, *CHANGES), check=True)
     settings = environment() | {"SYNTHTRIAL_CHECKPOINT_SECONDS": "0"}
     with (
         Path("interrupted").open("w") as log,

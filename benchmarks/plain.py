@@ -37,14 +37,12 @@ def balanced(labels, count):
     return WeightedRandomSampler(1 / np.bincount(labels)[labels], count)
 
 
-def fit_classifier(backbone, recipe, train, val, *, augmented=True, frozen=False):
+def fit_classifier(backbone, recipe, train, val):
     """The product's steps, batch, optimiser, schedule, checks and kinds of augmentation."""
     device = hardware.device()
     transformer = {"img_size": train[0].shape[1]} if backbone.startswith("vit") else {}
-    model = timm.create_model(backbone, pretrained=True, num_classes=2, **transformer)
-    model.to(device).requires_grad_(not frozen)
-    model.get_classifier().requires_grad_(True)
-    pictures = Pictures(*train, VARY * augmented + _finish(model))
+    model = timm.create_model(backbone, pretrained=True, num_classes=int(train[1].max()) + 1, **transformer).to(device)
+    pictures = Pictures(*train, VARY + _finish(model))
     workers = min(8, torch.get_num_threads() // 2)
     loader = DataLoader(
         pictures, recipe.batch, sampler=balanced(train[1], recipe.steps * recipe.batch), num_workers=workers
@@ -54,7 +52,7 @@ def fit_classifier(backbone, recipe, train, val, *, augmented=True, frozen=False
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, peak, total_steps=recipe.steps, pct_start=0.15)
     lowest, kept = np.inf, None
     for step, (images, labels) in enumerate(loader, 1):
-        loss = F.cross_entropy(model.train(not frozen)(images.to(device)), labels.to(device), label_smoothing=0.1)
+        loss = F.cross_entropy(model.train()(images.to(device)), labels.to(device), label_smoothing=0.1)
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

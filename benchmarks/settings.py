@@ -25,7 +25,7 @@ CAST = (0.7, 0.9, 1.0)
 
 def table_of(setting: str, scratch: Path, *, final: bool) -> pd.DataFrame:
     """The columns path, label, patient and split."""
-    read = _blood if setting in ("blood", "cast") else _chest if setting == "chest" else _skin
+    read = _blood if setting in ("blood", "cast") else chest if setting == "chest" else _skin
     table = read(scratch).sample(frac=1, random_state=0)
     if setting == "site":
         table = table[table["label"].isin(["bcc", "bkl", "mel", "nv"])]
@@ -70,7 +70,7 @@ def _blood(scratch: Path) -> pd.DataFrame:
     return table.assign(path=paths, patient=table.index, sealed=table["split"] == "test")
 
 
-def _chest(scratch: Path) -> pd.DataFrame:
+def chest(scratch: Path) -> pd.DataFrame:
     files = sorted(_unpacked("kermany-cxr-224", scratch).glob("chest_xray/*/*/*"))
     patient = re.compile(r"person\d+_[a-z]+|(NORMAL2-)?IM-\d+")
     rows = [(file, file.parent.name, patient.match(file.name)[0], file.parts[-3] == "test") for file in files]

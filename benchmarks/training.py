@@ -4,11 +4,12 @@ Each side trains two networks, as a study always has several jobs, and may use e
 """
 
 import shutil
+from functools import partial
 from pathlib import Path
-from statistics import geometric_mean
 
 import numpy as np
 import torch
+from scipy.stats import gmean
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import plain
@@ -26,7 +27,9 @@ from synthtrial.nets.inference import apply, load_encoder
 from synthtrial.nets.params import Encoder, ModelParams, Recipe
 from synthtrial.nets.training import Training, fit_all, predict_all
 
-JOBS = 2
+JOBS, SEEDS = 2, 3
+SHARES = (0.5, 1, 1.5)
+"""Of the rival's steps."""
 BACKBONES = ["resnet18.a1_in1k", "resnet50.a1_in1k", "densenet121.tv_in1k", "vit_tiny_patch16_224.augreg_in21k_ft_in1k"]
 DRAWN = 64
 SMALL = 8
@@ -50,37 +53,66 @@ def fetch(backbone):
     measure(lambda: load_encoder(Encoder(backbone=backbone), 96).width)
 
 
+class Task:
+    """Drawn discs, and both sides' ways to train `JOBS` classifiers of them and answer the validation images."""
+
+    def __init__(self, large, seed=0):
+        side, steps, batch = (128, 120, 32) if large else (96, 40, 16)
+        self.recipe, self.seed = Recipe(steps=steps, batch=batch, checks=1), seed
+        self.train, self.val = discs(100, side, 11 + 2 * seed), discs(50, side, 12 + 2 * seed)
+        named = {"train": self.train, "val": self.val}
+        self.parts = [Examples([stored(name, images)], labels) for name, (images, labels) in named.items()]
+
+    def ours(self, model, **changes):
+        shutil.rmtree(".dvc", ignore_errors=True)  # no features are left from another try
+        data, recipe = TrainingData(*self.parts, [0, 1], augmented=True), self.recipe.model_copy(update=changes)
+        fitted = fit_all(
+            "Classifiers", [Training("one", model, recipe, data, JOBS * self.seed + n) for n in range(JOBS)]
+        )
+        return self.auc(predict_all("Predictions", [(one, self.parts[1].views[0]) for one in fitted]))
+
+    def theirs(self, name):
+        torch.manual_seed(self.seed)
+        fitted = (plain.fit_classifier(name, self.recipe, self.train, self.val) for _ in range(JOBS))
+        return self.auc([plain.predict(model, self.val[0]) for model in fitted])
+
+    def auc(self, answers):
+        return np.mean([roc_auc_score(self.val[1], own[:, 1]) for own in answers])
+
+
 def classifiers(sheet, large):
-    """Times include loading the weights and scoring the validation images."""
-    side, recipe = (128, Recipe(steps=120, batch=32, checks=1)) if large else (96, Recipe(steps=40, batch=16, checks=1))
-    train, val = discs(100, side, 11), discs(50, side, 12)
-    parts = [Examples([stored(name, part[0])], part[1]) for name, part in (("train", train), ("val", val))]
-
-    def ours(name, recipe):
-        data = TrainingData(*parts, [0, 1], augmented=True)
-        fitted = fit_all(name, [Training(name, ModelParams(backbone=name), recipe, data, n) for n in range(JOBS)])
-        return predict_all("Predictions", [(one, parts[1].views[0]) for one in fitted])
-
-    def theirs(name):
-        torch.manual_seed(0)
-        return [plain.predict(plain.fit_classifier(name, recipe, train, val), val[0]) for _ in range(JOBS)]
-
-    def auc(found):
-        return np.mean([roc_auc_score(val[1], answers[:, 1]) for answers in found.value])
-
-    ratios, losses = [], []
-    for name in BACKBONES:
+    """The same work: every layer is trained for the same steps. Times include loading weights and scoring."""
+    task, ratios, losses = Task(large), [], []
+    for name in BACKBONES if large else BACKBONES[::3]:
         fetch(name)
-        rival, default = measure(theirs, name), measure(ours, name, recipe)
-        ways = {"plain": rival, "synthtrial": default}
-        if large or name == BACKBONES[0]:
-            ways["synthtrial, no layer fixed"] = measure(ours, name, recipe.model_copy(update={"freeze": 0}))
-        for way, found in ways.items():
-            sheet.row(f"{name}, {way}", found, rival, f"AUC {auc(found):.3f}")
-        ratios.append(rival.seconds / default.seconds)
-        losses.append(auc(rival) - auc(default))
+        rival, found = measure(task.theirs, name), measure(partial(task.ours, ModelParams(backbone=name), freeze=0))
+        for way, own in {"plain": rival, "synthtrial": found}.items():
+            sheet.row(f"{name}, {way}", own, rival, f"AUC {own.value:.3f}")
+        ratios.append(rival.seconds / found.seconds)
+        losses.append(rival.value - found.value)
     _speed_targets(sheet, ratios)
     sheet.at_most("AUC lost on average", np.mean(losses), 0.03)
+
+
+def score(sheet, large):
+    """The time to the plain ResNet-18's final AUC, by the quickest of our ways that reaches it.
+
+    Unlike the rival, these leave the first layers fixed, and may take fewer steps. Where none reaches it, the
+    ratio is 0.
+    """
+    fetch(name := BACKBONES[0])
+    ratios = []
+    for seed in range(SEEDS):
+        rival = measure((task := Task(large, seed)).theirs, name)
+        sheet.row(f"seed {seed}, plain", rival, rival, f"AUC {rival.value:.3f}")
+        for share in SHARES:
+            steps = round(share * task.recipe.steps)
+            found = measure(partial(task.ours, ModelParams(backbone=name), steps=steps))
+            sheet.row(f"seed {seed}, {steps} steps", found, rival, f"AUC {found.value:.3f}")
+            if reached := found.value >= rival.value:
+                break
+        ratios.append(rival.seconds / found.seconds if reached else 0)
+    sheet.at_least("Times as soon, geometric mean", gmean(ratios), 3)
 
 
 def generators(sheet, large):
@@ -126,9 +158,9 @@ def generators(sheet, large):
         sheet.row(f"{method}, drawing {JOBS * DRAWN}", drawn, quality="" if trains else f"FID {reached:.1f}")
         shutil.rmtree(".dvc")
     _speed_targets(sheet, ratios)
-    sheet.at_most("FID over the plain version's, geometric mean", geometric_mean(worsening), 1.15)
+    sheet.at_most("FID over the plain version's, geometric mean", gmean(worsening), 1.15)
 
 
 def _speed_targets(sheet, ratios):
-    sheet.at_least("Times as fast, geometric mean", geometric_mean(ratios), 3)
+    sheet.at_least("Times as fast, geometric mean", gmean(ratios), 3)
     sheet.at_least("Times as fast, lowest", min(ratios), 2)

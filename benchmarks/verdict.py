@@ -1,0 +1,100 @@
+"""The time to a verdict within 2 points, against a plain script; and that of an experiment, against its study.
+
+Both sides learn from 25 chest X-rays a class, put `morph` on trial, and score the official test set. But:
+
+- The script fine-tunes a ResNet-18 for each arm. synthtrial fits heads on frozen features.
+- The script pays for no imports, and has no audit, verifier, quality figures, report or saved model.
+- The script's interval is Student's over its runs, which leaves out the patients and so is the narrower one.
+- The script makes five runs. Their spread says how many it needs, and each is taken to cost the same.
+"""
+
+import itertools
+import os
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from scipy.stats import t
+from sklearn.metrics import balanced_accuracy_score
+
+from benchmarks import plain
+from benchmarks.measuring import measure, python, total
+from benchmarks.real_studies import public
+from benchmarks.settings import chest
+from benchmarks.training import fetch, stored
+from synthtrial.compute import hardware
+from synthtrial.gen.base import SeedSet
+from synthtrial.gen.morph import MorphOptions
+from synthtrial.nets.params import Recipe
+from synthtrial.outputs.stats import StatsOutput
+from synthtrial.study.recipe import DINO, RESNET
+from tests.pipeline import stages_of
+
+HALF_WIDTH, PER_CLASS, VALIDATING, RUNS, SIDE = 0.02, 25, 10, 5, 128
+RECIPE = Recipe(steps=100, batch=16, checks=2)
+MINUTES = (3, 6, 20)
+"""`init` is given each in turn, until a study is narrow enough and its control is as good as the script's."""
+
+
+def verdict(sheet, large):
+    for name in (DINO, RESNET):
+        fetch(name)
+    rival = measure(script, chest(Path()))
+    controls, arms = rival.value.T
+    spread = np.std(arms - controls, ddof=1)
+    needed = next(runs for runs in itertools.count(3) if t.ppf(0.98, runs - 1) * spread / runs**0.5 <= HALF_WIDTH)
+    sheet.row(f"plain, {RUNS} runs", rival, quality=f"control {controls.mean():.1%}, spread {100 * spread:.1f}")
+    rival = replace(rival, seconds=rival.seconds * needed / RUNS, cpu=rival.cpu * needed / RUNS)
+    sheet.row(f"plain, for the {needed} runs that it needs", rival, rival)
+    for minutes in MINUTES:
+        study = Path(f"minutes-{minutes}")
+        options = ("--data", public("kermany-cxr-224.zip"), "--per-class", PER_CLASS, "--minutes", minutes)
+        found = total([python(".", "synthtrial", "init", study, *options), python(study, "dvc", "repro")])
+        headline = StatsOutput(study).summary.load().headline
+        reach = (headline.ci_high - headline.ci_low) / 2
+        said = f"control {headline.control_score:.1%}, ±{100 * reach:.1f}, {headline.verdict}"
+        sheet.row(f"init --minutes {minutes}, and dvc repro", found, rival, said)
+        if reach <= HALF_WIDTH and headline.control_score >= controls.mean():
+            break
+    sheet.at_most("Half-width", reach, HALF_WIDTH)
+    sheet.at_least("The control's lead over the script's", headline.control_score - controls.mean(), 0)
+    sheet.at_least("Times as soon", rival.seconds / found.seconds, 10)
+
+
+def script(table):
+    """Each run's balanced accuracy without and with synthetic images."""
+
+    def read(part):
+        images = [Image.open(path).convert("RGB").resize((SIDE, SIDE)) for path in part["path"]]
+        return np.stack(images), (part["label"] == "PNEUMONIA").to_numpy(int)
+
+    (test, truth), patients, scores = read(table[table["sealed"]]), table[~table["sealed"]], []
+    for run in range(RUNS):
+        drawn = patients.sample(frac=1, random_state=run).drop_duplicates("patient").groupby("label")
+        train, val = read(drawn.head(PER_CLASS)), read(drawn.tail(VALIDATING))
+        seeds = SeedSet(stored(f"seeds{run}", train[0]), train[1])
+        morph = plain.fit_generator(MorphOptions(method="morph"), seeds)
+        made = [hardware.to_images(part.images) for label in (0, 1) for part in morph.sample(seeds, label, PER_CLASS)]
+        for part in (train, (np.concatenate([train[0], *made]), np.r_[train[1], np.repeat([0, 1], PER_CLASS)])):
+            torch.manual_seed(run)
+            answers = plain.predict(plain.fit_classifier(RESNET, RECIPE, part, val), test)
+            scores.append(balanced_accuracy_score(truth, answers.argmax(1)))
+    return np.reshape(scores, (RUNS, 2))
+
+
+def experiment(sheet, large):
+    """The phantom's study, an experiment on it, and the imports of the stages that the experiment runs."""
+    python(".", "synthtrial", "init", study := Path("phantom"))
+    sheet.row("dvc repro", first := python(study, "dvc", "repro"))
+    os.environ |= {f"GIT_{who}_{what}": "a@localhost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+    subprocess.run("git add -A && git commit -qm First", shell=True, cwd=study, check=True)
+    second = python(study, "dvc", "exp", "run", "-S", "gen.seed_size=50")
+    sheet.row("dvc exp run -S gen.seed_size=50", second, first)
+    log = Path("log").read_text()
+    again = [stage for stage in stages_of(study) if f"Running stage '{stage.name}'" in log]
+    sheet.row(f"starting its {len(again)} stages", starts := total(python(study, s.module, "--help") for s in again))
+    sheet.at_most("The experiment's share of the first run's time", second.seconds / first.seconds, 0.5)
+    sheet.at_most("Seconds to start its stages", starts.seconds, 20)
