@@ -9,9 +9,10 @@ data:                               # where the images are, and how to read them
   size: 128                         # side of the stored square images, in pixels
   fit: stretch                      # how other shapes become square: stretch, or pad with black
   window: null                      # the window for CT: a name such as lung, or [centre, width] in Hounsfield units
+  phantom_patients: 500             # drawn patients in the phantom, two eyes each
 
 split:                              # training, validation and test images, by patient
-  train_cap: 30                     # train on this many images a class, such as 60; null uses all
+  train_cap: 60                     # train on this many images a class, such as 60; null uses all
   validation: 0.2                   # share of the images outside test that validate
   folds: none                       # with no test set; auto is 5, or runs if 3 or 4; none tests all that train_cap leaves
 
@@ -31,15 +32,11 @@ crop:                               # the region of interest
     steps: 100                      # optimiser steps
 
 gen:                                # synthetic images
-  count: 30                         # images a class; or same (as real), even (up to the largest), below_mean (small ones only)
+  count: 60                         # images a class; or same (as real), even (up to the largest), below_mean (small ones only)
   seed_size: all                    # real images a class that a generator may see, or all
   generators:                       # the generators on trial, each under a name of your choice
-    projected:
-      method: projected             # projected, pretrained, morph, swap, dcgan, cdcgan, vae, autoencoder, python, folder, placebo
-      steps: 100                    # steps of each of the two networks, for all classes together
-      size: 64                      # side that it draws, a power of two; images are then resized to crop.size
-      choose_by: last               # the checkpoint kept: best by fid (against held-out real images), is or verifier; or last
-      transformer: null             # a timm transformer for the discriminator, or null
+    morph:
+      method: morph                 # projected, pretrained, morph, swap, dcgan, cdcgan, vae, autoencoder, python, folder, placebo
   seed_from: train                  # train, or validation first: then only selectors use the images, and no arm does
   draws: 2                          # most candidates drawn for each image that the verifier is to accept
   encoder: {}                       # the network behind the FID or IS that chooses a checkpoint

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML, YAMLError
 
 from synthtrial.core import params as files
 from synthtrial.core.errors import UserError, nearest
+from synthtrial.data.params import PHANTOM
 from synthtrial.data.survey import Survey
 from synthtrial.gen.params import check_for_volumes
 from synthtrial.study.params import Params
@@ -20,8 +21,8 @@ Tree = dict[str, Any]
 def load_study(name: str) -> Tree:
     """A file with a title and params, in which the value `drop` removes a key.
 
-    It may also have source (its usual data), extends (another study), data (what differs on a public set, by the
-    set's name) and paper (what differs at the paper's size).
+    It may also have source (its usual data), extends (another study), data (what differs on a public set or the
+    phantom, by its name) and paper (what differs at the paper's size).
     """
     known = sorted(path.stem for path in FOLDER.glob("*.yaml"))
     if name not in known:
@@ -35,7 +36,7 @@ def choose(study: Tree, seen: Survey | None, changes: Tree, *, paper: bool = Fal
         raise UserError("--paper needs a study that follows a paper. See docs/studies.md.")
     layers: list[Tree] = [Params().model_dump()]
     for size in [study, *([study["paper"]] if paper else [])]:
-        layers += [size["params"], size.get("data", {}).get(seen.public if seen else None, {})]
+        layers += [size["params"], size.get("data", {}).get(seen.public if seen else PHANTOM, {})]
     if seen:
         layers += [_for_masks(seen), {"data": seen.values}]
     params = files.validate(reduce(merge, [*layers, changes]), Params)

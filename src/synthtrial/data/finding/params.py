@@ -82,7 +82,7 @@ class SourceParams(Section):
             if unused := [*self.set_for_files(), *(key for key in ("checksum", "exclude") if getattr(self, key))]:
                 raise ValueError(f"the phantom is drawn and has no files, so set {', '.join(unused)} to null")
         elif self.phantom_patients != (default := type(self).model_fields["phantom_patients"].default):
-            raise ValueError(f"phantom_patients has no effect on this source: leave it at {default}, or use subset")
+            raise ValueError(f"phantom_patients has no effect on this source: remove it or set it to {default}")
         if self.label_column and self.label_pattern:
             raise ValueError("label_column and label_pattern both say where the labels are: set one to null")
         if self.finding and self.label_pattern:

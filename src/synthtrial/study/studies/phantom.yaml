@@ -1,14 +1,15 @@
 title: A study of the phantom. Its fundus images are drawn by a program, so it says nothing about patients.
 params:
   runs: 10
-  split: {train_cap: 30, folds: none}
+  split: {train_cap: 60, folds: none}
   crop:
     method: segment
     segmenter: {size: 64, steps: 100}
   gen:
-    count: 30
+    count: 60
     generators:
-      projected: {steps: 100, transformer: null, choose_by: last}
+      projected: drop
+      morph: {method: morph}
   verify:
     model: {frozen: true, penalty: 10}
   train:
@@ -20,3 +21,6 @@ params:
     real_arms: [half_real]
   select: {selectors: [svm, knn, logistic]}
   stats: {positive: large_cup, family: [augmented], extensions: 0}
+data:
+  phantom:
+    data: {phantom_patients: 500}
