@@ -49,7 +49,7 @@ def verdict(sheet, large):
     sheet.row(f"plain, {RUNS} runs", rival, quality=f"control {controls.mean():.1%}, spread {100 * spread:.1f}")
     rival = replace(rival, seconds=rival.seconds * needed / RUNS, cpu=rival.cpu * needed / RUNS)
     sheet.row(f"plain, for the {needed} runs that it needs", rival, rival)
-    for minutes in MINUTES:
+    for minutes in MINUTES if large else MINUTES[:-1]:
         study = Path(f"minutes-{minutes}")
         options = ("--data", public("kermany-cxr-224.zip"), "--per-class", PER_CLASS, "--minutes", minutes)
         found = total([python(".", "synthtrial", "init", study, *options), python(study, "dvc", "repro")])

@@ -49,7 +49,7 @@ def statement(
         said.append(f"Fewer than {FEWEST_PATIENTS} test {analysis.who}s cannot show how much they differ.")
     elif finding.verdict == "inconclusive":
         said.append(_advice(finding, analysis))
-        said += ["`synthtrial extend` adds runs, which may settle it."] * finding.runs_can_help
+        said += ["The command “synthtrial extend” adds runs, which may settle it."] * finding.runs_can_help
     elif finding.verdict == "helps" and finding.ci_high < analysis.margin:
         said.append(
             f"The gain is real, but smaller than the margin of {margin:g} points, taken as too small to matter."

@@ -8,7 +8,7 @@ from synthtrial.report.blocks import Table
 from synthtrial.report.study import Study
 from synthtrial.wording import words
 
-ADVICE = "To ship one member, set select.best to its name. `synthtrial leaderboard` adds times on your machine."
+ADVICE = "To ship one member, set select.best to its name. “synthtrial leaderboard” adds times on your machine."
 
 
 def of(study: Study) -> Table | None:

@@ -87,7 +87,7 @@ def _stale(study: Study) -> Iterator[Caution]:
             f"The answers of {words.count(len(reading.readers), 'reader')} were left out, because the study no longer "
             f"has the images from {reading.key.generator} that they judged."
         )
-        step = "Go back to the parameters of that time, or run `synthtrial readers` again."
+        step = "Go back to the parameters of that time, or run “synthtrial readers” again."
         yield Caution("note", text, step, "readers")
 
 
