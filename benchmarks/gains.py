@@ -62,9 +62,9 @@ def main():
     parser.add_argument("--develop", action="store_true")
     parser.add_argument("--settings", nargs="+", choices=PER_CLASS, default=[*PER_CLASS])
     parser.add_argument("--generators", nargs="+", default=["morph", "swap", "placebo"])
-    parser.add_argument("--runs", type=int, default=10)
-    parser.add_argument("--side", type=int, default=84)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--side", type=int, default=112)
+    parser.add_argument("--seed", type=int, default=1)
     options, rows = parser.parse_args(), []
     for row in (row for setting in options.settings for row in cells(setting, options)):
         rows.append(row)
