@@ -204,6 +204,7 @@ stages:
         - src/synthtrial/outputs/files.py
         - src/synthtrial/outputs/generate.py
         - src/synthtrial/outputs/split.py
+        - src/synthtrial/outputs/verify.py
       outs:
         - data/generate/${key}
 

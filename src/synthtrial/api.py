@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synthtrial.core.columns import GROUP, IMAGE, LABEL, RUN, SUBCLASS
 from synthtrial.core.errors import UserError
 from synthtrial.core.files import Images
 from synthtrial.core.params import validate
@@ -28,6 +29,8 @@ from synthtrial.model.inputs import Sources, is_converted, listed, name_of
 from synthtrial.model.loaded import Model
 from synthtrial.model.operating import OperatingPoint
 from synthtrial.nets.params import Encoder
+from synthtrial.outputs.generate import SEEN
+from synthtrial.outputs.methods import METHOD
 from synthtrial.stats.compare import compare_predictions
 from synthtrial.stats.params import StatsParams
 
@@ -55,7 +58,7 @@ class Generator:
         rounds = list(self._drawer.rounds(count, seed))
         table = pd.concat([part.table for part in rounds], ignore_index=True)
         images = np.concatenate([part.images for part in rounds])
-        return Samples(images, table.assign(label=np.take(self.classes, table["label"])))
+        return Samples(images, table.assign(**{LABEL: np.take(self.classes, table[LABEL])}))
 
     def export(self, folder: Path | str, count: int, *, seed: int = 0) -> None:
         """The same images as files in a new folder, as `synthtrial export images` writes them."""
@@ -88,7 +91,7 @@ def fit_generator(
     if sizes.min() < 2:
         raise UserError(f"The class '{classes[sizes.argmin()]}' has one image. A generator needs at least two.")
     rows = np.arange(len(pixels))
-    real = pd.DataFrame({"run": 0, "image": rows, "subclass": subclass, "group": rows, "seen": True})
+    real = pd.DataFrame({RUN: 0, IMAGE: rows, SUBCLASS: subclass, GROUP: rows, SEEN: True})
     folder = tempfile.TemporaryDirectory(prefix="synthtrial-")
     made, each = Path(folder.name), list(range(len(classes)))
     np.save(made / "real.npy", pixels)
@@ -117,7 +120,7 @@ def compare(
     result = compare_predictions(predictions, control=control, methods=methods, params=params)
     for note in result.notes:
         notices.print(f"Note: {note}")
-    return pd.DataFrame([finding.flat() for finding in result.findings]).set_index("method")
+    return pd.DataFrame([finding.flat() for finding in result.findings]).set_index(METHOD)
 
 
 def _checked(options: dict[str, object], kind: Any) -> Any:
@@ -132,7 +135,7 @@ def _read(images: Sources, labels: Iterable[object] | None, side: int) -> tuple[
         raise UserError(f"The side is {side} pixels. Give 16 or more.")
     if labels is None and isinstance(images, str | os.PathLike):
         pixels, table = read_folder(images, side)
-        return pixels, [name or UNLABELLED for name in table["label"]]
+        return pixels, [name or UNLABELLED for name in table[LABEL]]
     items = listed(images)
     given = [UNLABELLED] * len(items) if labels is None else list(labels)
     if not items or len(given) != len(items) or pd.Series(given, dtype=object).isna().any():

@@ -30,12 +30,12 @@ def scores(rng, runs=3, lead=0.0):
     seen = rng.random((runs, 40)) < 0.4 + 0.3 * label
     score = own + 3 * label + lead * seen + rng.normal(size=seen.shape) / 3
     columns = {"run": np.arange(runs).repeat(40), "patient": np.tile(np.arange(40), runs)}
-    return pd.DataFrame(columns | {"label": np.tile(label, runs), "seen": seen.ravel(), "score": score.ravel()})
+    return pd.DataFrame(columns | {"label": np.tile(label, runs), "seen": seen.ravel(), "lead": score.ravel()})
 
 
 def test_the_auc_is_scikit_learns():
     table = scores(np.random.default_rng(0), runs=1, lead=1).assign(label=0)
-    assert membership(table).auc.value == pytest.approx(roc_auc_score(table["seen"], table["score"]))
+    assert membership(table).auc.value == pytest.approx(roc_auc_score(table["seen"], table["lead"]))
 
 
 def test_a_class_that_is_easier_to_match_is_no_leak():

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from synthtrial.core.columns import CHANCE, GROUP, IMAGE, LABEL
 from synthtrial.core.errors import UserError
 from synthtrial.core.params import validate
 from synthtrial.core.terminal import console, notices
@@ -116,7 +117,7 @@ def _read(path: Path) -> pd.DataFrame:
             names = start.schema.names
         if set(COLUMNS) <= set(names):
             text = pa.dictionary(pa.int32(), pa.string())
-            types = {name: pa.float64() if name.startswith("p_") else text for name in names}
+            types = {name: pa.float64() if name.startswith(CHANCE) else text for name in names}
             table = csv.read_csv(path, parse_options=lines, convert_options=csv.ConvertOptions(column_types=types))
             found = table.to_pandas().set_axis(pd.RangeIndex(2, len(table) + 2))
             cells = {name: column.map(unquoted) for name, column in found.select_dtypes("category").items()}
@@ -125,7 +126,7 @@ def _read(path: Path) -> pd.DataFrame:
         if path.suffix.lower() == ".parquet":
             raise UserError(f"Cannot read the table {path}: {error}") from None
     try:
-        sheets = read_tables(path, {"path": "image", "label": "label", "patient": "group"})
+        sheets = read_tables(path, {"path": IMAGE, "label": LABEL, "patient": GROUP})
     except NotAnImageTable:
         raise UserError(f"{path} has no header row with the columns {', '.join(COLUMNS)}.") from None
     if len(sheets) > 1:

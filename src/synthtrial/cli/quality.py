@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from synthtrial.core.columns import LABEL, RUN
 from synthtrial.core.errors import UserError
 from synthtrial.core.terminal import console, notices
 from synthtrial.nets.params import Encoder
@@ -38,7 +39,8 @@ def quality(
     from synthtrial.compute import hardware
     from synthtrial.data.reading import read_folder
     from synthtrial.nets.backbones import check_name
-    from synthtrial.outputs.verify import Overall
+    from synthtrial.outputs.fetch import ORIGIN
+    from synthtrial.outputs.verify import COPY, REAL, SIMILARITY, SYNTHETIC, Overall
     from synthtrial.quality import inception
     from synthtrial.quality.assess import Labelled, measure
     from synthtrial.quality.membership import membership
@@ -56,26 +58,27 @@ def quality(
     sets, first = {}, 0
     for role, (images, table) in read.items():
         patients = (
-            first + _patients(table["origin"], patient_pattern) if patient_pattern and role != "synthetic" else None
+            first + _patients(table[ORIGIN], patient_pattern) if patient_pattern and role != "synthetic" else None
         )
-        sets[role] = Labelled(images, table["label"].map(classes.index).to_numpy(int), patients)
+        sets[role] = Labelled(images, table[LABEL].map(classes.index).to_numpy(int), patients)
         first += len(table)  # no two folders share a patient's number
     sets.setdefault("unseen", Labelled(sets["real"].images[:0], np.empty(0, int)))
     with notices.status("Measuring"):
         standard = inception.standard_fid(sets["synthetic"].images, sets["real"].images) if standard_fid else None
         found = measure(network, sets["synthetic"], sets["real"], sets["unseen"], most=most)
-    overall = Overall(membership(found.attack.assign(run=0)), standard)
-    by_class = found.quality.drop(columns="label").set_axis(classes)
+    overall = Overall(membership(found.attack.assign(**{RUN: 0})), standard)
+    by_class = found.quality.drop(columns=LABEL).set_axis(classes)
+    columns = {"synthetic": SYNTHETIC, "real": REAL}
     pairs = found.nearest.assign(
-        **{role: tables[role]["origin"].to_numpy()[found.nearest[role]] for role in ("synthetic", "real")}
-    ).sort_values(["copy", "similarity"], ascending=False)
+        **{column: tables[role][ORIGIN].to_numpy()[found.nearest[column]] for role, column in columns.items()}
+    ).sort_values([COPY, SIMILARITY], ascending=False)
     if as_json:
         report = (
             asdict(found.summary)
             | asdict(overall)
             | {
                 "classes": json.loads(by_class.to_json(orient="index")),
-                "copies": json.loads(pairs.query("copy").drop(columns="copy").to_json(orient="records")),
+                "copies": json.loads(pairs.query(COPY).drop(columns=COPY).to_json(orient="records")),
             }
         )
         print(json.dumps(report, indent=2, allow_nan=False))
@@ -87,18 +90,18 @@ def _align_classes(tables: dict[str, pd.DataFrame]) -> list[str]:
     """Give every table the real folder's class names, or one class for all where the folders' classes do not match."""
     from synthtrial.data.finding.entries import spelling
 
-    known = {spelling(label): label for label in tables["real"]["label"]}
+    known = {spelling(label): label for label in tables["real"][LABEL]}
     for table in tables.values():
-        table["label"] = [known.get(spelling(label), label) for label in table["label"]]
-    names = [set(table["label"]) for table in tables.values()]
+        table[LABEL] = [known.get(spelling(label), label) for label in table[LABEL]]
+    names = [set(table[LABEL]) for table in tables.values()]
     classes = sorted(set.union(*names))
     if "" in classes or not set.intersection(*names):
         if len(classes) > 1:
             notices.print("The folders do not have matching class subfolders, so all images count as one class.")
         for table in tables.values():
-            table["label"] = "all"
+            table[LABEL] = "all"
         return ["all"]
-    if lone := sorted(set(tables["real"]["label"]) ^ set(tables["synthetic"]["label"])):
+    if lone := sorted(set(tables["real"][LABEL]) ^ set(tables["synthetic"][LABEL])):
         notices.print(f"Only copying is measured for classes that one folder lacks: {', '.join(lone)}.")
     return classes
 
@@ -126,7 +129,7 @@ def _patients(origins: pd.Series, pattern: str) -> np.ndarray:
 def _show(summary: QualitySummary, overall: Overall, by_class: pd.DataFrame, pairs: pd.DataFrame) -> None:
     import pandas as pd
 
-    from synthtrial.outputs.verify import FIGURES
+    from synthtrial.outputs.verify import COLLAPSED, COMPARED, COPY, FIGURES, FLOOR
     from synthtrial.quality.encoded import TRANSFERS
 
     def table(rows: pd.DataFrame, *, index: bool) -> None:
@@ -134,9 +137,10 @@ def _show(summary: QualitySummary, overall: Overall, by_class: pd.DataFrame, pai
 
     console.print(f"Encoder: {summary.encoder} at {summary.size} px\n")
     for name, row in by_class.iterrows():
-        warning = ". MODE COLLAPSE: far less varied than real images" if pd.notna(row.collapse) and row.collapse else ""
-        console.print(f"{name}: {row.compared} images a side{warning}", style="bold")
-        figures = {"synthetic": [row[key] for key in FIGURES], "real floor": [row[f"{key}_floor"] for key in FIGURES]}
+        collapsed = pd.notna(row[COLLAPSED]) and row[COLLAPSED]
+        warning = ". MODE COLLAPSE: far less varied than real images" if collapsed else ""
+        console.print(f"{name}: {row[COMPARED]} images a side{warning}", style="bold")
+        figures = {"synthetic": [row[key] for key in FIGURES], "real floor": [row[key + FLOOR] for key in FIGURES]}
         table(pd.DataFrame(figures, index=FIGURES).T, index=True)
     if (standard := overall.standard_fid) and standard.fid is not None:
         counts = f"{standard.synthetic:,} synthetic and {standard.real:,} real images"
@@ -152,7 +156,7 @@ def _show(summary: QualitySummary, overall: Overall, by_class: pd.DataFrame, pai
         console.print(f"From {leak.seen} seen and {leak.unseen} unseen patients. Chance is 0.5.\n")
     else:
         console.print("Membership inference needs --unseen, with five or more patients.\n")
-    console.print(f"Copies: {pairs['copy'].sum()} of {len(pairs)} ({summary.copy_rate:.1%})", style="bold")
+    console.print(f"Copies: {pairs[COPY].sum()} of {len(pairs)} ({summary.copy_rate:.1%})", style="bold")
     if summary.copy_threshold is None:
         console.print("There are too few real images to calibrate on, so only identical images are flagged.")
     else:

@@ -20,6 +20,8 @@ def sweep(
     from synthtrial.core import params
     from synthtrial.core.errors import UserError
     from synthtrial.core.terminal import console
+    from synthtrial.outputs.methods import METHOD
+    from synthtrial.outputs.stats import CI_HIGH, CI_LOW, DELTA, VERDICT
 
     if not params.PARAMS.exists() or not Path(".dvc").is_dir():
         raise UserError("This folder is not a study. Run the sweep in one that `synthtrial init` made.")
@@ -41,9 +43,9 @@ def sweep(
     out = Path("sweeps", name or "+".join(points[0]))
     experiments.clear(out)
     table = Table(*points[0], "method", "change in points", "verdict")
-    for row in curves.write_curves(results, out).fillna({"verdict": "exploratory"}).to_dict("records"):
-        change = words.difference(row["delta"], row["ci_low"], row["ci_high"])
-        table.add_row(*(row[key] for key in points[0]), row["method"], change, row["verdict"])
+    for row in curves.write_curves(results, out).fillna({VERDICT: "exploratory"}).to_dict("records"):
+        change = words.difference(row[DELTA], row[CI_LOW], row[CI_HIGH])
+        table.add_row(*(row[key] for key in points[0]), row[METHOD], change, row[VERDICT])
     galleries.write_galleries(results, out)
     experiments.record(results, fixed, out)
     console.print(table, "These verdicts are not corrected for the number of points.")

@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from synthtrial.core.columns import IMAGE
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -24,7 +26,7 @@ class Rows:
     @classmethod
     def of(cls, path: Path, table: pd.DataFrame) -> Rows:
         """The rows that a table's `image` column names."""
-        return cls(path, table["image"].to_numpy(int))
+        return cls(path, table[IMAGE].to_numpy(int))
 
     def __len__(self) -> int:
         return len(self.index)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from synthtrial.core.columns import IMAGE, LABEL, ORDER, ROLE, RUN, SHARED, SUBCLASS
+
 
 @dataclass(frozen=True)
 class Design:
@@ -17,25 +19,27 @@ class Design:
     """The class of each subclass."""
 
     def with_subclasses(self, found: pd.DataFrame) -> Design:
-        roles = self.roles.drop(columns="subclass").merge(found, how="left").fillna({"subclass": -1})
-        each = (int(found["subclass"].max()) + 1) // len(self.classes)
+        roles = self.roles.drop(columns=SUBCLASS).merge(found, how="left").fillna({SUBCLASS: -1})
+        each = (int(found[SUBCLASS].max()) + 1) // len(self.classes)
         parents = [label for label in range(len(self.classes)) for _ in range(each)]
-        return replace(self, roles=roles.astype({"subclass": int}), parents=parents)
+        return replace(self, roles=roles.astype({SUBCLASS: int}), parents=parents)
 
     @property
     def runs(self) -> range:
-        return range(self.roles["run"].max() + 1)
+        return range(self.roles[RUN].max() + 1)
 
     @property
     def decomposed(self) -> bool:
         return len(self.parents) > len(self.classes)
 
     def undecomposed(self) -> Design:
-        return replace(self, roles=self.roles.assign(subclass=self.roles["label"]), parents=[*range(len(self.classes))])
+        return replace(
+            self, roles=self.roles.assign(**{SUBCLASS: self.roles[LABEL]}), parents=[*range(len(self.classes))]
+        )
 
     def first(self, runs: int | None) -> Design:
         """Only these runs, or all for None."""
-        return replace(self, roles=self.roles[self.roles["run"] < runs]) if runs else self
+        return replace(self, roles=self.roles[self.roles[RUN] < runs]) if runs else self
 
     def part(self, run: int, *roles: str) -> pd.DataFrame:
         """One run's images in these roles, role by role and in the order that `split` fixed."""
@@ -45,12 +49,12 @@ class Design:
 
     @functools.cached_property
     def _parts(self) -> tuple[pd.DataFrame, dict[Any, Any]]:
-        ordered = self.roles.sort_values(["order", "image"])
-        return ordered, ordered.groupby(["run", "role"]).indices
+        ordered = self.roles.sort_values([ORDER, IMAGE])
+        return ordered, ordered.groupby([RUN, ROLE]).indices
 
     def origin(self, run: int) -> int:
         """The run whose classifiers of real images this one uses: its own or, with a shared split, the first's."""
-        return 0 if "shared" in self.roles else run
+        return 0 if SHARED in self.roles else run
 
     def scored(self, run: int) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The images that a run's classifiers answer: those that validate, and those that test.
@@ -59,7 +63,7 @@ class Design:
         """
         origin = self.origin(run)
         validating, testing = self.part(origin, "val", "reserve"), self.part(origin, "test", "external")
-        return validating.assign(run=run), testing.assign(run=run)
+        return validating.assign(**{RUN: run}), testing.assign(**{RUN: run})
 
     def name(self, subclass: int) -> str:
         label = self.parents[subclass]

@@ -8,7 +8,7 @@ from synthtrial.core.files import LARGEST_CUBE, are_volumes, channels_of, create
 from synthtrial.core.terminal import notices, progress
 from synthtrial.crop.boxes import Box, cut
 from synthtrial.crop.params import CropParams
-from synthtrial.outputs.crop import EDGES, CropOutput, CropSummary
+from synthtrial.outputs.crop import DICE, EDGES, CropOutput, CropSummary
 from synthtrial.outputs.fetch import FetchOutput
 
 
@@ -42,9 +42,9 @@ def crop_all(params: CropParams, seed: int, fetched: FetchOutput, out: CropOutpu
 
 def _summary(boxes: pd.DataFrame) -> CropSummary:
     empty, scored = boxes.index[boxes["empty"]].tolist(), boxes.dropna()
-    means = scored[["dice", "holds_region"]].mean().dropna()
+    means = scored[[DICE, "holds_region"]].mean().dropna()
     if len(scored):
-        notices.print(f"Dice {means['dice']:.3f} on {len(scored)} images that the segmenter did not learn from.")
+        notices.print(f"Dice {means[DICE]:.3f} on {len(scored)} images that the segmenter did not learn from.")
     if empty:
         notices.print(f"The segmenter found nothing in {len(empty)} images. They are kept whole; see the report.")
     return CropSummary("segment", empty, len(scored), *means)

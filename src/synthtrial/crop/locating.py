@@ -8,13 +8,14 @@ import pandas as pd
 
 from synthtrial.compute.jobs import Job, advance, run_jobs
 from synthtrial.compute.rows import Rows
+from synthtrial.core.columns import GROUP
 from synthtrial.core.errors import UserError
 from synthtrial.core.seeds import seed_for
 from synthtrial.crop.boxes import dice, holds, square_around
 from synthtrial.crop.params import CropParams
 from synthtrial.crop.segmenter import Segmenter, fit_segmenter
-from synthtrial.outputs.crop import EDGES
-from synthtrial.outputs.fetch import FetchOutput
+from synthtrial.outputs.crop import DICE, EDGES
+from synthtrial.outputs.fetch import GIVEN, HAS_MASK, FetchOutput
 
 IMAGES_A_JOB = 160
 
@@ -38,28 +39,28 @@ def locate(params: CropParams, seed: int, fetched: FetchOutput, weights: Path) -
 
     jobs = []
     for _, part in manifest.groupby(manifest.index // IMAGES_A_JOB):
-        masks = Rows.of(fetched.masks, part) if part["has_mask"].any() else None
+        masks = Rows.of(fetched.masks, part) if part[HAS_MASK].any() else None
         images = Rows.of(fetched.images, part)
         jobs.append(Job("regions", _measure, (trained, params.scale, images, masks), steps=len(part)))
     boxes = pd.concat([pd.read_parquet(out / "boxes.parquet") for out in run_jobs("Regions", jobs)], ignore_index=True)
-    boxes.loc[trains | ~manifest["has_mask"], ["dice", "holds_region"]] = np.nan
+    boxes.loc[trains | ~manifest[HAS_MASK], [DICE, "holds_region"]] = np.nan
     return boxes, manifest.index[trains].tolist()
 
 
 def _never_tested(manifest: pd.DataFrame, share: float, seed: int) -> pd.Series:
     """Images with masks outside a given test set. With folds, a share of the groups, which `split` then never tests."""
-    tested = manifest.loc[manifest["given"].isin(["test", "external"]), "group"]
-    usable = manifest["has_mask"] & ~manifest["group"].isin(tested)
+    tested = manifest.loc[manifest[GIVEN].isin(["test", "external"]), GROUP]
+    usable = manifest[HAS_MASK] & ~manifest[GROUP].isin(tested)
     if not usable.any():
         raise UserError(
             "crop.method is segment, but no training image has a mask. Add a mask column to the table of labels, "
             "or set data.masks to a set that has masks, or crop.segmenter.weights to a trained segmenter."
         )
-    if (manifest["given"] == "test").any():
+    if (manifest[GIVEN] == "test").any():
         return usable
-    groups = np.random.default_rng(seed_for(seed, "reserve")).permutation(manifest.loc[usable, "group"].unique())
-    count = min(len(groups), int(np.ceil(share * manifest["group"].nunique())))
-    return usable & manifest["group"].isin(groups[:count])
+    groups = np.random.default_rng(seed_for(seed, "reserve")).permutation(manifest.loc[usable, GROUP].unique())
+    count = min(len(groups), int(np.ceil(share * manifest[GROUP].nunique())))
+    return usable & manifest[GROUP].isin(groups[:count])
 
 
 def _measure(out: Path, weights: Path, scale: float, images: Rows, masks: Rows | None) -> None:
@@ -75,5 +76,5 @@ def _measure(out: Path, weights: Path, scale: float, images: Rows, masks: Rows |
             )
             rows.append((*box, not found.any(), *map(float, agreement)))
             advance()
-    columns = [*EDGES, "empty", "dice", "holds_region"]
+    columns = [*EDGES, "empty", DICE, "holds_region"]
     pd.DataFrame(rows, columns=columns).to_parquet(out / "boxes.parquet")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.core.cache import cache_dir
+from synthtrial.core.columns import LABEL
 from synthtrial.core.files import Images
 from synthtrial.core.params import PARAMS
 from synthtrial.core.terminal import notices
@@ -22,6 +23,7 @@ from synthtrial.data.finding.masks import pair_masks
 from synthtrial.data.finding.series import SEPARATE, headers_of, mostly_volumes, stack
 from synthtrial.data.finding.walk import walk
 from synthtrial.data.params import DataParams
+from synthtrial.outputs.fetch import ORIGIN
 
 
 @contextmanager
@@ -94,4 +96,4 @@ def read_folder(
     labels = unify([entry.label for entry in entries], remarks)
     if len(set(labels)) == 1 and not Path(path).is_dir():  # the folder that an archive wraps its files in
         labels = [""] * len(labels)
-    return images, pd.DataFrame({"origin": [entry.origin for entry in entries], "label": labels})
+    return images, pd.DataFrame({ORIGIN: [entry.origin for entry in entries], LABEL: labels})

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from synthtrial.core.columns import GROUP, IMAGE, LABEL, TRAIT
 from synthtrial.core.params import validate
 from synthtrial.core.terminal import notices
 from synthtrial.data.decoding.decode import open_image, square
@@ -23,6 +24,7 @@ from synthtrial.data.finding.patients import join, linked
 from synthtrial.data.finding.series import mostly_volumes
 from synthtrial.data.params import DataParams
 from synthtrial.data.reading import downloads_folder
+from synthtrial.outputs.fetch import FAMILY, GIVEN, LEAKED
 
 _SAMPLE, _VOLUMES = 24, 5
 
@@ -44,11 +46,11 @@ class Survey:
     @property
     def classes(self) -> dict[str, int]:
         """Images a class."""
-        return dict(sorted(Counter(self.manifest["label"]).items()))
+        return dict(sorted(Counter(self.manifest[LABEL]).items()))
 
     @property
     def test_images(self) -> int:
-        return int((self.manifest["given"] == "test").sum())
+        return int((self.manifest[GIVEN] == "test").sum())
 
 
 def survey(
@@ -87,12 +89,12 @@ def survey(
         values["patient_pattern"] = listing.patient_pattern
     groups = join(len(entries), linked([entry.keys for entry in entries]))
     columns = [
-        {"label": one.label, "given": one.given} | {f"meta_{key}": one.meta[key] for key in one.meta} for one in entries
+        {LABEL: one.label, GIVEN: one.given} | {TRAIT + key: one.meta[key] for key in one.meta} for one in entries
     ]
     rows = range(len(entries))
     return Survey(
         values=values,
-        manifest=pd.DataFrame(columns).assign(image=rows, family=rows, group=groups, leaked=False),
+        manifest=pd.DataFrame(columns).assign(**{IMAGE: rows}, **{FAMILY: rows}, **{GROUP: groups}, **{LEAKED: False}),
         has_masks=not volumes and any(entry.masks for entry in entries),
         side=statistics.median_low([side for side, _ in sample] or [params.size]),
         channels=max((channels for _, channels in sample), default=1 if volumes else 3),

@@ -9,6 +9,7 @@ from sklearn.decomposition import PCA
 
 from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
+from synthtrial.core.columns import LABEL, ROLE, SUBCLASS
 from synthtrial.core.design import Design
 from synthtrial.core.errors import UserError
 from synthtrial.core.files import side_of
@@ -24,13 +25,13 @@ def find_subclasses(design: Design, images: Path, params: DecomposeParams, seed:
     jobs, members = [], []
     for run, features in enumerate(features_of([View(encoder, Rows.of(images, part)) for part in parts])):
         for label, name in enumerate(design.classes):
-            own = (parts[run]["label"] == label).to_numpy()
+            own = (parts[run][LABEL] == label).to_numpy()
             members.append(parts[run][own])
-            trains = (members[-1]["role"] == "train").to_numpy()
+            trains = (members[-1][ROLE] == "train").to_numpy()
             arguments = (params, features.take(own), trains, seed_for(seed, "clusters", run, label))
             jobs.append(Job(f"run {run}, class '{name}'", cluster, arguments))
     tables = [
-        part.assign(subclass=part["label"] * params.subclasses + np.load(out / "clusters.npy"))
+        part.assign(**{SUBCLASS: part[LABEL] * params.subclasses + np.load(out / "clusters.npy")})
         for part, out in zip(members, run_jobs("Clusters", jobs), strict=True)
     ]
     return pd.concat(tables)

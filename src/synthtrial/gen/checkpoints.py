@@ -10,6 +10,7 @@ import torch
 
 from synthtrial.compute import hardware
 from synthtrial.compute.rows import Rows
+from synthtrial.core.columns import CURVE, SERIES, STEP, VALUE
 from synthtrial.core.errors import UserError
 from synthtrial.fidelity.distances import fid, inception_score
 from synthtrial.gen.base import Checkpointed, Generator, Options, SeedSet
@@ -19,8 +20,7 @@ from synthtrial.nets.loop import Phase
 from synthtrial.nets.weights import load_weights, save_weights
 
 CHECK_IMAGES = 96
-COLUMNS = ["step", "series", "value"]
-SERIES = {"fid": "FID", "is": "minus IS", "verifier": "verifier gap"}
+MINIMISED = {"fid": "FID", "is": "minus IS", "verifier": "verifier gap"}
 """What each rule minimises."""
 
 
@@ -65,21 +65,21 @@ def scores(generator: Generator, fit: Path, seeds: SeedSet, backbone: Backbone, 
     rows = []
     for step, drawn in features(generator, files_of(fit), seeds, backbone):
         if real is not None:
-            rows.append((step, SERIES["fid"], fid(real, drawn)))
+            rows.append((step, MINIMISED["fid"], fid(real, drawn)))
         if (logits := logits_of(backbone, drawn)) is not None:
-            rows.append((step, SERIES["is"], -inception_score(logits)))
-    return pd.DataFrame(rows, columns=COLUMNS)
+            rows.append((step, MINIMISED["is"], -inception_score(logits)))
+    return pd.DataFrame(rows, columns=CURVE)
 
 
 def choose(options: Options, fit: Path, curves: pd.DataFrame) -> tuple[Path, pd.DataFrame]:
     """The weights that `choose_by` asks for, and the curves with the deciding series last."""
     rule = options.choose_by if isinstance(options, Checkpointed) else "last"
-    deciding = curves["series"] == SERIES.get(rule)
+    deciding = curves[SERIES] == MINIMISED.get(rule)
     if not deciding.any():
         if rule == "is":
             raise UserError("gen.encoder has no classes, so no IS. Change it, or choose_by to fid.")
         return fit / "weights.safetensors", curves
-    step = curves["step"][deciding].iloc[curves["value"][deciding].argmin()]
+    step = curves[STEP][deciding].iloc[curves[VALUE][deciding].argmin()]
     return _file(fit, step), pd.concat([curves[~deciding], curves[deciding]])
 
 

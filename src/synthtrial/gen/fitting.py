@@ -9,6 +9,7 @@ import torch
 from synthtrial.compute import hardware
 from synthtrial.compute.jobs import advance
 from synthtrial.compute.rows import Rows
+from synthtrial.core.columns import CURVE, LABEL
 from synthtrial.core.errors import UserError
 from synthtrial.core.files import channels_of, side_of
 from synthtrial.gen import checkpoints
@@ -19,7 +20,7 @@ from synthtrial.nets.inference import load_encoder
 from synthtrial.nets.loop import place, train
 from synthtrial.nets.params import Encoder
 from synthtrial.nets.weights import load_weights
-from synthtrial.outputs.generate import SOFT
+from synthtrial.outputs.generate import DRAW, SOFT, WEIGHT
 
 
 def build(options: Options, seeds: SeedSet) -> Generator:
@@ -56,7 +57,7 @@ def fit_generator(
     checkpoints.save(generator, out / "weights.safetensors")
     if backbone is not None and reference is not None:
         curves.append(checkpoints.scores(generator, out, seeds, backbone, reference))
-    curves = [part for part in curves if len(part)] or [pd.DataFrame(columns=checkpoints.COLUMNS)]
+    curves = [part for part in curves if len(part)] or [pd.DataFrame(columns=CURVE)]
     pd.concat(curves).to_parquet(out / "curves.parquet", index=False)
 
 
@@ -82,7 +83,7 @@ def draw(
             images.append(hardware.to_images(resize(sample.images, generator.side)))
             first, second = np.full((2, size), -1) if sample.parents is None else sample.parents.T
             weight = np.nan if sample.weight is None else sample.weight
-            table = pd.DataFrame({"label": label, "first": first, "second": second, "weight": weight})
+            table = pd.DataFrame({LABEL: label, "first": first, "second": second, WEIGHT: weight})
             tables.append(table.join(pd.DataFrame(sample.soft).add_prefix(SOFT)))
             advance(size)
         for label in np.flatnonzero(counts).tolist() if shown else ():
@@ -90,6 +91,6 @@ def draw(
                 strips.append(hardware.to_images(resize(strip, generator.side)))
     np.save(out / "images.npy", np.concatenate(images))
     table = pd.concat(tables, ignore_index=True)
-    table.assign(draw=table.groupby("label").cumcount()).to_parquet(out / "provenance.parquet")
+    table.assign(**{DRAW: table.groupby(LABEL).cumcount()}).to_parquet(out / "provenance.parquet")
     if strips:
         np.save(out / "strips.npy", np.stack(strips))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
+from synthtrial.core.columns import RUN, SUBCLASS
 from synthtrial.core.design import Design
 from synthtrial.core.errors import UserError
 from synthtrial.core.seeds import seed_for
@@ -21,9 +22,9 @@ from synthtrial.gen.registry import GENERATORS
 from synthtrial.gen.units import Unit, draw_all, units_of
 from synthtrial.gen.vetting import examples, vet
 from synthtrial.nets.params import Encoder
-from synthtrial.outputs.generate import GenerateOutput, GeneratorSummary
+from synthtrial.outputs.generate import SEEN, GenerateOutput, GeneratorSummary
 
-EXEMPT = "The verifier rejected none of these images, since it would reject those that go against a shortcut."
+NONE_REJECTED = "The verifier rejected none of these images, since it would reject those that go against a shortcut."
 
 
 def generate(
@@ -64,7 +65,7 @@ def generate(
             scored = pd.concat(pd.read_parquet(folder / "curves.parquet") for folder in folders)
             file, curve = choose(options, fit, scored)
             weights.append(file)
-            curves.append(curve.assign(run=unit.run, subclass=unit.number))
+            curves.append(curve.assign(**{RUN: unit.run, SUBCLASS: unit.number}))
     for unit, file in zip(units, weights, strict=True):
         unit.weights_in(out.folder).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, unit.weights_in(out.folder))
@@ -72,9 +73,9 @@ def generate(
     sources = [_own(given, unit) if given else unit.seed_set(images) for unit in units]
     draw_all(design, units, sources, options, drawing.draws, seed, version, out)
     out.curves.save(pd.concat(curves))
-    out.real.save(pd.concat([pd.concat(seeds).assign(seen=True), pd.concat(unseen).assign(seen=False)]))
+    out.real.save(pd.concat([pd.concat(seeds).assign(**{SEEN: True}), pd.concat(unseen).assign(**{SEEN: False})]))
     if options.exempt:
-        notes.append(EXEMPT)
+        notes.append(NONE_REJECTED)
     seed_images = 0 if kind.hands_over else round(sum(len(unit.seen) for unit in units) / len(seeds))
     description = kind.describe(options)
     if any(map(len, curves)):
@@ -95,7 +96,7 @@ def generate(
 
 def wanted_in(design: Design, run: int, seeds: pd.DataFrame, count: Count, notes: list[str]) -> np.ndarray:
     real, seen = (
-        np.bincount(part["subclass"], minlength=len(design.parents)) for part in (design.part(run, "train"), seeds)
+        np.bincount(part[SUBCLASS], minlength=len(design.parents)) for part in (design.part(run, "train"), seeds)
     )
     wanted = quota(real, design.parents, count)
     for scarce in np.flatnonzero((seen < 2) & (wanted > 0)).tolist():
@@ -121,7 +122,7 @@ def _fit(
     if outside:  # nothing here depends on the run, so all runs share one fit
         arguments = (options.for_fitting(), outside, encoder, None)
         return Job("outside images", fit_generator, arguments, seed_for(seed, "fit", options.method), steps)
-    held = Rows.of(images, unseen[unseen["subclass"].isin(unit.subclasses)])
+    held = Rows.of(images, unseen[unseen[SUBCLASS].isin(unit.subclasses)])
     reference = held if isinstance(options, Checkpointed) and options.choose_by != "last" else None
     if isinstance(options, Checkpointed) and options.choose_by == "fid" and len(held) < 2:
         notes.append(f"Run {unit.run} has too few held-out images for a FID, so a generator keeps its last checkpoint.")

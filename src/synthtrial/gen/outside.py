@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.compute.rows import Rows
+from synthtrial.core.columns import GROUP, IMAGE, LABEL, ROLE
 from synthtrial.core.design import Design
 from synthtrial.core.errors import UserError, nearest
 from synthtrial.core.files import channels_of, side_of
 from synthtrial.gen.base import Options, SeedSet
 from synthtrial.gen.registry import GENERATORS
 from synthtrial.outputs.fetch import FetchOutput
+from synthtrial.outputs.verify import COPY, REAL, SIMILARITY
 from synthtrial.quality.copies import find_copies
 
 SURE = 0.9
@@ -42,7 +44,7 @@ def read_source(
     _refuse_test_copies(design, source, images, [cropped, whole])
     labels = np.zeros(len(images), int)
     if hands_over:
-        labels = _classes(design, list(table["label"]), source)
+        labels = _classes(design, list(table[LABEL]), source)
         if channels_of(images) > channels_of(cropped):
             images = images.mean(-1, keepdims=True).round().astype(np.uint8)
         images = images.repeat(channels_of(cropped) // channels_of(images), -1)
@@ -56,10 +58,10 @@ def _refuse_test_copies(design: Design, source: Path, images: np.ndarray, forms:
 
     Leaving the copies out would not do: a source with one test image may hold more of the same patient.
     """
-    tested = design.roles[design.roles["role"].isin(["test", "external"])].drop_duplicates("image")
-    rows, groups = tested["image"].to_numpy(), tested["group"].to_numpy()
+    tested = design.roles[design.roles[ROLE].isin(["test", "external"])].drop_duplicates(IMAGE)
+    rows, groups = tested[IMAGE].to_numpy(), tested[GROUP].to_numpy()
     found = pd.concat(find_copies(images, form.take(rows), groups=groups).nearest for form in forms)
-    copied = np.unique(rows[found.loc[found["copy"] & (found["similarity"] > SURE), "real"]])
+    copied = np.unique(rows[found.loc[found[COPY] & (found[SIMILARITY] > SURE), REAL]])
     if len(copied):
         raise UserError(
             f"{source} holds copies of {len(copied)} test images (rows {copied[:5].tolist()} of "

@@ -10,13 +10,24 @@ import pandas as pd
 
 from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
+from synthtrial.core.columns import IMAGE, LABEL, RUN, SUBCLASS
 from synthtrial.core.design import Design
 from synthtrial.core.files import create_images, open_images
 from synthtrial.core.seeds import seed_for
 from synthtrial.gen.base import Options, SeedSet
 from synthtrial.gen.fitting import draw
 from synthtrial.gen.registry import GENERATORS
-from synthtrial.outputs.generate import SOFT, GenerateOutput, soft_labels
+from synthtrial.outputs.generate import (
+    DRAW,
+    EXEMPT,
+    PARENT_A,
+    PARENT_B,
+    SOFT,
+    WANTED,
+    WEIGHT,
+    GenerateOutput,
+    soft_labels,
+)
 
 
 @dataclass(frozen=True)
@@ -39,8 +50,8 @@ class Unit:
 
     def origin(self, made: pd.DataFrame) -> dict[str, np.ndarray]:
         """The columns parent_a, parent_b and weight, from the provenance table that `draw` wrote."""
-        real = np.append(self.seen["image"], -1)  # so that position -1, which means no parent, gives -1
-        return {"parent_a": real[made["first"]], "parent_b": real[made["second"]], "weight": made["weight"].to_numpy()}
+        real = np.append(self.seen[IMAGE], -1)  # so that position -1, which means no parent, gives -1
+        return {PARENT_A: real[made["first"]], PARENT_B: real[made["second"]], WEIGHT: made[WEIGHT].to_numpy()}
 
     def soft(self, made: pd.DataFrame, groups: list[int]) -> np.ndarray | None:
         """That table's soft labels, as probabilities of the groups that the study's subclasses belong to."""
@@ -50,15 +61,15 @@ class Unit:
     def seed_set(self, images: Path, names: Sequence[str] = ()) -> SeedSet:
         """`names` are the classes of the study's subclasses."""
         own = tuple(names[subclass] for subclass in self.subclasses) if names else ()
-        return SeedSet(Rows.of(images, self.seen), np.searchsorted(self.subclasses, self.seen["subclass"]), own)
+        return SeedSet(Rows.of(images, self.seen), np.searchsorted(self.subclasses, self.seen[SUBCLASS]), own)
 
 
 def units_of(options: Options, seeds: pd.DataFrame, wanted: np.ndarray) -> list[Unit]:
     """One run's networks, for the subclasses of which images are wanted."""
     kind = GENERATORS[options.method]
-    shared, needy = kind.shared, (np.unique(seeds["subclass"]) if kind.sees_all else np.flatnonzero(wanted)).tolist()
+    shared, needy = kind.shared, (np.unique(seeds[SUBCLASS]) if kind.sees_all else np.flatnonzero(wanted)).tolist()
     return [
-        Unit(int(seeds["run"].iloc[0]), own, wanted[own].tolist(), seeds[seeds["subclass"].isin(own)], shared)
+        Unit(int(seeds[RUN].iloc[0]), own, wanted[own].tolist(), seeds[seeds[SUBCLASS].isin(own)], shared)
         for own in ([needy] if shared else [[subclass] for subclass in needy])
     ]
 
@@ -86,17 +97,17 @@ def _gather(design: Design, units: list[Unit], folders: list[Path], options: Opt
     tables = []
     for unit, folder in zip(units, folders, strict=True):
         made = pd.read_parquet(folder / "provenance.parquet")
-        subclass = np.take(unit.subclasses, made["label"])
-        columns = {"run": unit.run, "label": np.take(design.parents, subclass), "subclass": subclass}
-        columns |= {"draw": made["draw"], "wanted": np.take(unit.wanted, made["label"])}
-        columns |= unit.origin(made) | {"exempt": options.exempt}
+        subclass = np.take(unit.subclasses, made[LABEL])
+        columns = {RUN: unit.run, LABEL: np.take(design.parents, subclass), SUBCLASS: subclass}
+        columns |= {DRAW: made[DRAW], WANTED: np.take(unit.wanted, made[LABEL])}
+        columns |= unit.origin(made) | {EXEMPT: options.exempt}
         soft = unit.soft(made, [*range(len(design.parents))])
         tables.append(pd.DataFrame(columns).join(pd.DataFrame(soft).add_prefix(SOFT)))
         if (folder / "files").exists():
             shutil.copytree(folder / "files", unit.weights_in(out.folder).with_suffix(""))
-    candidates = pd.concat(tables, ignore_index=True).reset_index(names="image")
+    candidates = pd.concat(tables, ignore_index=True).reset_index(names=IMAGE)
     for subclass, name in enumerate(candidates.filter(like=SOFT)):  # a generator may give none in some runs
-        candidates[name] = candidates[name].fillna((candidates["subclass"] == subclass).astype(float))
+        candidates[name] = candidates[name].fillna((candidates[SUBCLASS] == subclass).astype(float))
     out.candidates.save(candidates)
     parts = [open_images(folder / "images.npy") for folder in folders]
     np.concatenate(parts, out=create_images(out.images, (len(candidates), *parts[0].shape[1:])))

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.stats import wasserstein_distance
 
 from synthtrial.compute.rows import Rows
+from synthtrial.core.columns import CURVE, SUBCLASS
 from synthtrial.gen import checkpoints
 from synthtrial.gen.base import Options, SeedSet
 from synthtrial.gen.fitting import build
@@ -20,8 +21,8 @@ from synthtrial.nets.params import Encoder
 
 def examples(images: Path, table: pd.DataFrame) -> SeedSet:
     """A bounded number of each subclass's images, labelled by subclass."""
-    kept = table.groupby("subclass").head(checkpoints.CHECK_IMAGES)
-    return SeedSet(Rows.of(images, kept), kept["subclass"].to_numpy(int))
+    kept = table.groupby(SUBCLASS).head(checkpoints.CHECK_IMAGES)
+    return SeedSet(Rows.of(images, kept), kept[SUBCLASS].to_numpy(int))
 
 
 def vet(
@@ -55,5 +56,5 @@ def vet(
     for step, features in checkpoints.features(generator, files, seeds, backbone):
         drawn = map(confidence, np.split(features, len(subclasses)), subclasses, strict=True)
         gaps = map(wasserstein_distance, drawn, usual, strict=True)
-        rows.append((step, checkpoints.SERIES["verifier"], np.mean([*gaps])))
-    pd.DataFrame(rows, columns=checkpoints.COLUMNS).to_parquet(out / "curves.parquet", index=False)
+        rows.append((step, checkpoints.MINIMISED["verifier"], np.mean([*gaps])))
+    pd.DataFrame(rows, columns=CURVE).to_parquet(out / "curves.parquet", index=False)

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from synthtrial.core.columns import LABEL, ROLE
 from synthtrial.model.manifest import Manifest, SavedSystem
 from synthtrial.outputs.methods import BEST, Methods
 from synthtrial.outputs.train import Arm
@@ -43,7 +44,7 @@ def model_card(
     trained, validated = account.learned_from(refitted), account.distinct("val", "reserve", runs=runs)
     generators = sorted({name for system in manifest.systems if (name := methods[system.name].generator)})
     made = f" Some systems also learned from synthetic images ({', '.join(generators)})." * bool(generators)
-    gaps = [gap.gap(validation, validated, own, str(role), audit.shifts) for role, own in scores.groupby("role")]
+    gaps = [gap.gap(validation, validated, own, str(role), audit.shifts) for role, own in scores.groupby(ROLE)]
     found = [*filter(None, gaps), *(fault.text for fault in audit.faults if fault.rank != "note")]
     found += ["No patient key was used, so one patient's images may have been both learned from and tested."] * (
         not audit.patients
@@ -69,7 +70,7 @@ def model_card(
             f"compared, and it was calibrated, on {account.size_of(validated)}.{made}\n",
             *(
                 f"- {_as_text(manifest.classes[label])}: {words.count(number, 'image')}"
-                for label, number in enumerate(np.bincount(trained["label"]).tolist())
+                for label, number in enumerate(np.bincount(trained[LABEL]).tolist())
             ),
             f"\nThey were drawn from a data set of {words.count(audit.images, 'image')}. {origin or ''}",
             f"\nSHA-256 of pixels and labels: `{audit.sha256}`\n",
@@ -108,10 +109,10 @@ def _described(system: SavedSystem) -> str:
 
 
 def _table(scores: pd.DataFrame) -> list[str]:
-    roles = [role for role in SETS if (scores["role"] == role).any()]
+    roles = [role for role in SETS if (scores[ROLE] == role).any()]
     cells: dict[str, dict[str, str]] = {}
     for role, metric in itertools.product(roles, SCORES):
-        for name, value, span in words.scores(scores[scores["role"] == role], BEST.name, metric):
+        for name, value, span in words.scores(scores[scores[ROLE] == role], BEST.name, metric):
             cells.setdefault(_as_text(words.capital(name)), {})[role] = f"{value} ({span})"
     rows = [["Score", *map(SETS.__getitem__, roles)], ["---"] * (1 + len(roles))]
     rows += [[name, *(own.get(role, "") for role in roles)] for name, own in cells.items()]

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from synthtrial.core.columns import IMAGE, LABEL, PREDICTION, ROLE, RUN
 from synthtrial.core.errors import UserError
 from synthtrial.core.files import open_images
 from synthtrial.model.explain import heat_maps
 from synthtrial.model.loaded import Answers, Model
-from synthtrial.outputs.methods import BEST
+from synthtrial.outputs.methods import BEST, METHOD
 from synthtrial.outputs.ship import HeatMapsOutput
 
 EACH = 4
@@ -29,13 +30,15 @@ class _FirstRun(Model):
 
 def write_examples(folder: Path, predictions: pd.DataFrame, images: Path, out: HeatMapsOutput) -> None:
     """The cases are drawn at random, class by class, so that none is picked for its looks."""
-    own = predictions.query(f"method == '{BEST.name}' and run == 0 and role == 'test'").sample(frac=1, random_state=0)
-    own = own.assign(wrong=own["label"] != own["prediction"])
-    own = own.assign(turn=own.groupby(["wrong", "label"]).cumcount()).sort_values(["wrong", "turn"], kind="stable")
+    own = predictions.query(f"{METHOD} == '{BEST.name}' and {RUN} == 0 and {ROLE} == 'test'").sample(
+        frac=1, random_state=0
+    )
+    own = own.assign(wrong=own[LABEL] != own[PREDICTION])
+    own = own.assign(turn=own.groupby(["wrong", LABEL]).cumcount()).sort_values(["wrong", "turn"], kind="stable")
     cases, model, why_none = own.groupby("wrong").head(EACH), Model(folder), ""
-    crops = open_images(images)[cases["image"].to_numpy()]
+    crops = open_images(images)[cases[IMAGE].to_numpy()]
     try:
-        maps = heat_maps(_FirstRun(model), crops, pd.Index(model.classes).get_indexer(pd.Index(cases["prediction"])))
+        maps = heat_maps(_FirstRun(model), crops, pd.Index(model.classes).get_indexer(pd.Index(cases[PREDICTION])))
     except UserError as error:
         cases, maps, why_none = cases[:0], np.zeros(0), str(error)
     out.cases.save(cases)

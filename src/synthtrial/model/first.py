@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from synthtrial.core.columns import CHANCE, GROUP, LABEL, prefixed
 from synthtrial.core.design import Design
 from synthtrial.core.terminal import console
 from synthtrial.crop.params import CropParams
@@ -21,13 +22,13 @@ def save_first_model(
 ) -> None:
     training, held_out = evenly(design.part(0, "train"), MOST_TRAINING), evenly(design.scored(0)[0], MOST_VALIDATION)
     ((head, chances),) = heads(encoder, images, len(design.classes), [(training, held_out)])
-    labels = held_out["label"].to_numpy(int)
+    labels = held_out[LABEL].to_numpy(int)
     temperature = fit_temperature(chances, labels)
-    answers = held_out[["label", "group"]].copy()
-    answers[[f"p_{name}" for name in design.classes]] = combine(chances[None], temperature=temperature)
+    answers = held_out[[LABEL, GROUP]].copy()
+    answers[prefixed(CHANCE, design.classes)] = combine(chances[None], temperature=temperature)
     system = BestSystem("first", [{"name": "head", "weights": head.weights.as_posix()}], None, None, temperature)
     manifest = save_systems([system], answers, design, *reading, ShipParams(), None, out, flag_unusual=False)
-    score = answers.assign(right=chances.argmax(1) == labels).groupby("label")["right"].mean().mean()
+    score = answers.assign(right=chances.argmax(1) == labels).groupby(LABEL)["right"].mean().mean()
     said = (
         f"It learned from {len(training):,} images, and has a balanced accuracy of {score:.1%} on "
         f"{len(held_out):,} validation images."

@@ -11,6 +11,7 @@ from safetensors.numpy import save_file
 
 from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows, batches
+from synthtrial.core.columns import CHANCE, GROUP, LABEL, prefixed
 from synthtrial.core.design import Design
 from synthtrial.core.files import are_volumes, channels_of, open_images, write_json
 from synthtrial.crop.cropping import fixed_box
@@ -21,7 +22,7 @@ from synthtrial.model.manifest import Manifest, SavedReference, SavedSystem, Sav
 from synthtrial.model.params import ShipParams
 from synthtrial.model.weight_files import WeightFiles
 from synthtrial.outputs.crop import CropOutput
-from synthtrial.outputs.methods import BEST
+from synthtrial.outputs.methods import BEST, METHOD
 from synthtrial.outputs.select import BestSystem, SelectOutput
 
 DESCRIBED_A_JOB = 128
@@ -39,7 +40,7 @@ def save_model(
     """`positive` is the study's positive class."""
     selected = SelectOutput()
     held_out = selected.held_out.load()
-    answers = held_out[held_out["method"] == BEST.name]
+    answers = held_out[held_out[METHOD] == BEST.name]
     return save_systems(selected.best.load(), answers, design, crop, decoding, scaling, ship, positive, out)
 
 
@@ -132,9 +133,9 @@ def _descriptors(asked: list[tuple[str, Rows]], files: WeightFiles) -> list[np.n
 
 def _save_validation(answers: pd.DataFrame, classes: list[str], out: Path) -> SavedValidation:
     """Only probabilities and labels, and sorted, so that no row can be traced to an image."""
-    columns = [f"p_{name}" for name in classes]
-    best = answers.sort_values(["label", *columns])
-    arrays = {"probabilities": best[columns].to_numpy(np.float32), "labels": best["label"].to_numpy(np.int32)}
+    columns = prefixed(CHANCE, classes)
+    best = answers.sort_values([LABEL, *columns])
+    arrays = {"probabilities": best[columns].to_numpy(np.float32), "labels": best[LABEL].to_numpy(np.int32)}
     save_file({key: np.ascontiguousarray(array) for key, array in arrays.items()}, out / "validation.safetensors")
-    patients = [best.loc[best["label"] == label, "group"].nunique() for label in range(len(classes))]
+    patients = [best.loc[best[LABEL] == label, GROUP].nunique() for label in range(len(classes))]
     return SavedValidation(answers="validation.safetensors", patients=patients)

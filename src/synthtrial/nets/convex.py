@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from synthtrial.core.columns import SERIES, STEP, VALUE
 from synthtrial.nets.classifier import Classifier
 from synthtrial.nets.fitting import Examples, TrainingData, balanced_log_loss
 from synthtrial.nets.params import Encoder, Recipe
@@ -33,7 +34,7 @@ def fit_head(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingData, pe
     for name in ["weights", *(f"weights.{number + 1}" for number in range(recipe.snapshots))]:
         network.save(out / f"{name}.safetensors", encoder)
     loss = balanced_log_loss(network.probabilities(data.validation.rows()), data.validation.labels)
-    pd.DataFrame({"step": [0], "series": "validation loss", "value": loss}).to_parquet(out / "curves.parquet")
+    pd.DataFrame({STEP: [0], SERIES: "validation loss", VALUE: loss}).to_parquet(out / "curves.parquet")
 
 
 def _weights(data: TrainingData, recipe: Recipe) -> np.ndarray:

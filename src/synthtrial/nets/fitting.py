@@ -12,6 +12,7 @@ from torch.nn import functional as F
 
 from synthtrial.compute import hardware
 from synthtrial.compute.rows import Rows
+from synthtrial.core.columns import STEP
 from synthtrial.core.files import side_of
 from synthtrial.nets.augment import augment
 from synthtrial.nets.backbones import Backbone
@@ -138,7 +139,7 @@ def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingDa
         own_lr=dict.fromkeys(network.head.parameters(), recipe.head_lr) if backbone and recipe.head_lr else {},
     )
     main = train(Phase(recipe.steps, [rest], recipe.schedule, snapshot, [network]), checks)
-    curves.append(main.assign(step=main.step + recipe.head_steps))
+    curves.append(main.assign(**{STEP: main[STEP] + recipe.head_steps}))
     pd.concat(curves).assign(lr=rest.lr).to_parquet(out / "curves.parquet", index=False)
     save("weights")
 

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 
 from synthtrial.compute import hardware
 from synthtrial.compute.current import Checkpoint, advance
+from synthtrial.core.columns import CURVE
 from synthtrial.core.errors import UserError
 from synthtrial.core.terminal import notices
 
@@ -104,7 +105,7 @@ def train(phase: Phase, checks: Checks | None = None) -> pd.DataFrame:
             checkpoint.save(state.tensors(), {name: getattr(state, name) for name in state.FACTS})
     if checks and state.kept:
         checks.module.load_state_dict(state.kept)
-    return pd.DataFrame(state.curves, columns=["step", "series", "value"])
+    return pd.DataFrame(state.curves, columns=CURVE)
 
 
 def _gradients(goal: Objective, step: int, state: _State) -> Tensor:

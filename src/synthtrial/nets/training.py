@@ -9,6 +9,7 @@ import pandas as pd
 
 from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows, batches
+from synthtrial.core.columns import SERIES, VALUE
 from synthtrial.core.files import side_of
 from synthtrial.nets.classifier import predict
 from synthtrial.nets.convex import fit_head
@@ -58,7 +59,7 @@ class Fitted:
     @property
     def loss(self) -> float:
         """On validation images."""
-        return pd.read_parquet(self.curves).query("series == 'validation loss'")["value"].min()
+        return pd.read_parquet(self.curves).query(f"{SERIES} == 'validation loss'")[VALUE].min()
 
     def snapshot(self, number: int) -> Fitted:
         return replace(self, weights=self.weights.with_suffix(f".{number}.safetensors"))

@@ -6,6 +6,7 @@ from pathlib import Path
 from synthtrial.outputs.files import HERE, Record, Table
 
 EDGES = ["left", "top", "right", "bottom"]
+DICE = "dice"
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class CropOutput:
     def __init__(self, study: Path = HERE) -> None:
         folder = study / "data/crop"
         self.images = folder / "images.npy"
-        self.boxes = Table(folder / "boxes.parquet", " ".join([*EDGES, "dice"]))
+        self.boxes = Table(folder / "boxes.parquet", [*EDGES, DICE])
         """A row an image, with edges as shares of its side."""
         self.summary = Record(folder / "summary.json", CropSummary)
         self.segmenter = folder / "segmenter.safetensors"

@@ -4,7 +4,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from synthtrial.core.columns import GROUP, IMAGE, LABEL, TRAIT
 from synthtrial.outputs.files import HERE, Record, Table
+
+ORIGIN, WIDTH, HEIGHT, HAS_MASK = "origin", "width", "height", "has_mask"
+GIVEN, LEAKED = "given", "leaked"
+"""The source's split, and whether an image's group is also in a set that judges the models."""
+FAMILY = "family"
+"""Copies share one."""
 
 Rank = Literal["voids", "weakens", "note"]
 """What a fault does to a study's result, from the worst down."""
@@ -96,9 +103,9 @@ class FetchOutput:
         self.mask_set = folder / "mask_set/images.npy", folder / "mask_set/masks.npy"
         """Other images and their masks, for the segmenter."""
         self.manifest = Table(
-            folder / "manifest.parquet", "image label group given leaked has_mask origin width height meta_* family"
+            folder / "manifest.parquet",
+            [IMAGE, LABEL, GROUP, GIVEN, LEAKED, HAS_MASK, ORIGIN, WIDTH, HEIGHT, f"{TRAIT}*", FAMILY],
         )
-        """Copies share a `family`. A `group` is a patient's images with their copies. `given` is the source's split."""
         self.audit = Record(folder / "audit.json", Audit)
         self.counts = Record(study / "metrics/audit.json", dict[str, int])
         """The part of the audit that git tracks."""

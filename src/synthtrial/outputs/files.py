@@ -2,7 +2,7 @@
 
 import fnmatch
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,13 +21,13 @@ class Table:
     """A Parquet file. A column's name with `*` stands for any number of columns, or none."""
 
     path: Path
-    columns: str
+    columns: list[str] = field(compare=False)
 
     def of(self, rows: Iterable[Any]) -> pd.DataFrame:
-        return pd.DataFrame(list(rows), columns=self.columns.split())
+        return pd.DataFrame(list(rows), columns=self.columns)
 
     def save(self, table: pd.DataFrame) -> None:
-        groups = (fnmatch.filter(table.columns, name) if "*" in name else [name] for name in self.columns.split())
+        groups = (fnmatch.filter(table.columns, name) if "*" in name else [name] for name in self.columns)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         table[[name for group in groups for name in group]].to_parquet(self.path, index=False)
 

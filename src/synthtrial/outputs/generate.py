@@ -6,10 +6,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from synthtrial.core.columns import CURVE, GROUP, IMAGE, LABEL, ROLE, RUN, SUBCLASS
 from synthtrial.outputs.files import HERE, Record, Table
 
 GENERATED = Path("data/generate")
+DRAW, WANTED = "draw", "wanted"
+"""An image's turn within its subclass, and how many of that subclass are to be accepted."""
+PARENT_A, PARENT_B, WEIGHT = "parent_a", "parent_b", "weight"
+"""Real images or -1, and the first one's share."""
+EXEMPT = "exempt"
+"""The verifier rejects no such image."""
 SOFT = "soft_"
+"""With soft labels, it precedes the number of a subclass, for its probability."""
+SEEN = "seen"
 
 
 def soft_labels(table: pd.DataFrame) -> np.ndarray | None:
@@ -40,14 +49,11 @@ class GenerateOutput:
         self.images = self.folder / "images.npy"
         self.candidates = Table(
             self.folder / "candidates.parquet",
-            f"image run label subclass draw wanted parent_a parent_b weight exempt {SOFT}*",
+            [IMAGE, RUN, LABEL, SUBCLASS, DRAW, WANTED, PARENT_A, PARENT_B, WEIGHT, EXEMPT, f"{SOFT}*"],
         )
-        """`draw` is an image's turn within its subclass, of which `wanted` are to be accepted. A parent is a real
-        image or -1, and `weight` the first parent's share. The verifier rejects no `exempt` image. With soft labels,
-        `soft_N` is the probability of subclass N."""
-        self.real = Table(self.folder / "real.parquet", "run image role label subclass group seen")
+        self.real = Table(self.folder / "real.parquet", [RUN, IMAGE, ROLE, LABEL, SUBCLASS, GROUP, SEEN])
         """The seed set, which is `seen`, and the real images that were held out of it."""
-        self.curves = Table(self.folder / "curves.parquet", "step series value run subclass")
+        self.curves = Table(self.folder / "curves.parquet", [*CURVE, RUN, SUBCLASS])
         self.summary = Record(self.folder / "summary.json", GeneratorSummary)
         self.strips = self.folder / "strips.npy"
         """For some methods, a row of images for each subclass that shows how the method works."""

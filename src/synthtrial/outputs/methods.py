@@ -8,6 +8,8 @@ Kind = Literal[
     "arm", "member", "ras", "sas", "mix", "des", "pool_vote", "stacking", "oracle",
     "best", "best_member", "best_combination", "best_dynamic",
 ]  # fmt: skip
+METHOD, CONTROL, KIND, GENERATOR = "method", "control", "kind", "generator"
+"""The columns that hold the fields of a `Comparison`."""
 OF_GENERATORS = ("augmented", "unaugmented")
 """The kinds of comparison in which an arm differs from its control by a generator's images alone."""
 

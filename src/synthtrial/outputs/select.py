@@ -6,8 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from synthtrial.core.columns import CHANCE, GROUP, IMAGE, LABEL, PREDICTION, ROLE, RUN, SOURCE
 from synthtrial.outputs.files import HERE, Record, Table
-from synthtrial.outputs.methods import Comparison, Methods
+from synthtrial.outputs.methods import METHOD, Comparison, Methods
+
+SCORE, MEMBER, SHARE, ACCURACY = "score", "member", "share", "accuracy"
 
 
 @dataclass(frozen=True)
@@ -27,14 +30,15 @@ class SelectOutput:
         self._folder = folder = study / "data/select"
         self.methods = Record(folder / "methods.json", Methods)
         self.comparisons = Record(folder / "comparisons.json", list[Comparison])
-        self.predictions = Table(folder / "predictions.parquet", "run image role method prediction p_*")
+        answer = [METHOD, PREDICTION, f"{CHANCE}*"]
+        self.predictions = Table(folder / "predictions.parquet", [RUN, IMAGE, ROLE, *answer])
         """Of test and external images, with a probability for each class by name."""
-        self.held_out = Table(folder / "held_out.parquet", "run image label group method prediction p_*")
+        self.held_out = Table(folder / "held_out.parquet", [RUN, IMAGE, LABEL, GROUP, *answer])
         """Of the validation images on which systems are chosen. `label` is an index."""
-        self.validation = Table(folder / "validation.parquet", "method run score system")
+        self.validation = Table(folder / "validation.parquet", [METHOD, RUN, SCORE, "system"])
         """Balanced accuracy on those images, and the system that the method stands for in that run."""
-        self.picks = Table(folder / "picks.parquet", "method run member share")
-        self.sources = Table(folder / "sources.parquet", "source run member accuracy")
+        self.picks = Table(folder / "picks.parquet", [METHOD, RUN, MEMBER, SHARE])
+        self.sources = Table(folder / "sources.parquet", [SOURCE, RUN, MEMBER, ACCURACY])
         """On `validation` images, and on those that each source's selectors learn from."""
         self.best = Record(folder / "best.json", list[BestSystem])
         """A system a run."""
@@ -44,4 +48,4 @@ class SelectOutput:
 
     def compact_predictions(self) -> pd.DataFrame:
         """With names as categories, since there may be millions of rows."""
-        return self.predictions.load(read_dictionary=["method", "role", "prediction"])
+        return self.predictions.load(read_dictionary=[METHOD, ROLE, PREDICTION])

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from synthtrial.core.columns import IMAGE, LABEL, PREDICTION
 from synthtrial.outputs.files import HERE, Record, Table
 
 MODEL = Path("models/best")
@@ -12,7 +13,7 @@ class HeatMapsOutput:
 
     def __init__(self, study: Path = HERE) -> None:
         folder = study / "data/ship"
-        self.cases = Table(folder / "cases.parquet", "image label prediction")
+        self.cases = Table(folder / "cases.parquet", [IMAGE, LABEL, PREDICTION])
         """Test images of the first run, with its best system's answer."""
         self.maps = folder / "heat_maps.npy"
         """For each case, the heat map of that answer, from 0 to 255."""

@@ -4,8 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from synthtrial.core.columns import GROUP, IMAGE, LABEL, ORDER, ROLE, RUN, SHARED, TRAIT
 from synthtrial.core.design import Design
 from synthtrial.outputs.files import HERE, Record, Table
+
+PIXEL_HASH, FILE_HASH = "pixel_hash", "file_hash"
+"""They recognise an image in another experiment."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +31,12 @@ class SplitSummary:
 class SplitOutput:
     def __init__(self, study: Path = HERE) -> None:
         folder = study / "data/split"
-        self.roles = Table(folder / "roles.parquet", "run image role order group label shared*")
-        """A role is train, val, reserve, test or external, and `order` the rank within a class and role. `label` is
-        an index, and -1 for test and external images. `shared` is there if the runs share one split."""
-        self.test_labels = Table(folder / "test_labels.parquet", "image label group pixel_hash file_hash meta_*")
-        """Only `stat_test` reads it. The hashes recognise an image in another experiment."""
+        self.roles = Table(folder / "roles.parquet", [RUN, IMAGE, ROLE, ORDER, GROUP, LABEL, f"{SHARED}*"])
+        """A label is an index, and -1 for test and external images."""
+        self.test_labels = Table(
+            folder / "test_labels.parquet", [IMAGE, LABEL, GROUP, PIXEL_HASH, FILE_HASH, f"{TRAIT}*"]
+        )
+        """Only `stat_test` reads it."""
         self.classes = Record(folder / "classes.json", list[str])
         self.columns = Record(folder / "columns.json", list[str])
         """The further columns of the user's table of labels."""

@@ -7,8 +7,22 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from synthtrial.core.columns import (
+    CHANCE,
+    CONFIDENCE,
+    GROUP,
+    IMAGE,
+    LABEL,
+    PREDICTION,
+    ROLE,
+    RUN,
+    SOURCE,
+    THRESHOLD,
+    VALUE,
+)
 from synthtrial.outputs.files import HERE, Record, Table
-from synthtrial.outputs.methods import Comparison
+from synthtrial.outputs.methods import CONTROL, METHOD, Comparison
+from synthtrial.outputs.select import MEMBER, SCORE, SHARE
 
 Verdict = Literal["helps", "harms", "no_difference", "no_gain", "inconclusive", "not_tested"]
 Reason = Literal["no synthetic image was accepted", "the control is no better than chance"]
@@ -16,8 +30,18 @@ Reason = Literal["no synthetic image was accepted", "the control is no better th
 FEWEST_PATIENTS = 6
 """For an interval. With five patients, even all five in agreement happens by chance more than 5% of the time."""
 
-_IMAGES = ("real", "seed", "synthetic")
-_SCORE = "metric value ci_low ci_high"
+CONTROL_SCORE, DELTA, CI_LOW, CI_HIGH, LEVEL = "control_score", "delta", "ci_low", "ci_high", "level"
+VERDICT, SENTENCE, P, P_RAW, P_T = "verdict", "sentence", "p", "p_raw", "p_t"
+P_WILCOXON, P_SHAPIRO, P_MCNEMAR, P_DELONG = "p_wilcoxon", "p_shapiro", "p_mcnemar", "p_delong"
+"""These hold the fields of a `Finding`, wherever they stand."""
+IMAGES = {kind: f"{kind}_images" for kind in ("real", "seed", "synthetic")}
+"""The column that counts each kind."""
+METRIC, CASES, COLUMN, COUNT, FPR, TPR = "metric", "cases", "column", "count", "fpr", "tpr"
+SHIFTED, SHIFTED_CHANCE, PREDICTED, OBSERVED = "shifted", "shifted_", "predicted", "observed"
+BRIER, BRIER_OF_PREVALENCE, CALIBRATION_ERROR = "brier", "brier_of_prevalence", "calibration_error"
+NET_BENEFIT, TREAT_ALL, RUNS_WRONG, RUNS_TESTED = "net_benefit", "treat_all", "runs_wrong", "runs_tested"
+OTHER, AGREEMENT, LABELLING, SELECTOR = "other", "agreement", "labelling", "selector"
+REACH_OF_RUNS, DELTA_LOW, DELTA_HIGH = "reach_of_runs", "delta_low", "delta_high"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +84,7 @@ class Finding(Comparison):
         """As a table's row."""
         row = asdict(self)
         images = row.pop("images") or {}
-        return row | {f"{name}_images": images.get(name) for name in _IMAGES}
+        return row | {column: images.get(kind) for kind, column in IMAGES.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,24 +130,25 @@ class Summary(Analysis):
     external: Summary | None = None
 
 
+_SCORE = [METRIC, VALUE, CI_LOW, CI_HIGH]
 COLUMNS = {
-    "scores": f"method label {_SCORE}",
-    "runs": "method run score",
-    "comparisons": " ".join(
-        [*(one.name for one in fields(Finding) if one.name != "images"), *map("{}_images".format, _IMAGES)]
-    ),
-    "per_class": f"method label cases {_SCORE}",
-    "subgroups": f"column level cases patients method control label {_SCORE}",
-    "confusion": "method label prediction count share",
-    "roc": "method label fpr tpr ci_low ci_high",
-    "calibration": "method shifted predicted observed share",
-    "reliability": "method shifted brier ci_low ci_high brier_of_prevalence calibration_error",
-    "decisions": "method shifted label threshold net_benefit treat_all",
-    "predictions": "method run image group label prediction p_* shifted_*",
-    "mistakes": "image run label prediction confidence runs_wrong runs_tested",
-    "agreement": "member other agreement",
-    "selectors": "source labelling selector score ci_low ci_high reach_of_runs "
-    "control delta delta_low delta_high p p_t p_wilcoxon p_shapiro",
+    "scores": [METHOD, LABEL, *_SCORE],
+    "runs": [METHOD, RUN, SCORE],
+    "comparisons": [*(one.name for one in fields(Finding) if one.name != "images"), *IMAGES.values()],
+    "per_class": [METHOD, LABEL, CASES, *_SCORE],
+    "subgroups": [COLUMN, LEVEL, CASES, "patients", METHOD, CONTROL, LABEL, *_SCORE],
+    "confusion": [METHOD, LABEL, PREDICTION, COUNT, SHARE],
+    "roc": [METHOD, LABEL, FPR, TPR, CI_LOW, CI_HIGH],
+    "calibration": [METHOD, SHIFTED, PREDICTED, OBSERVED, SHARE],
+    "reliability": [METHOD, SHIFTED, BRIER, CI_LOW, CI_HIGH, BRIER_OF_PREVALENCE, CALIBRATION_ERROR],
+    "decisions": [METHOD, SHIFTED, LABEL, THRESHOLD, NET_BENEFIT, TREAT_ALL],
+    "predictions": [METHOD, RUN, IMAGE, GROUP, LABEL, PREDICTION, f"{CHANCE}*", f"{SHIFTED_CHANCE}*"],
+    "mistakes": [IMAGE, RUN, LABEL, PREDICTION, CONFIDENCE, RUNS_WRONG, RUNS_TESTED],
+    "agreement": [MEMBER, OTHER, AGREEMENT],
+    "selectors": [
+        *(SOURCE, LABELLING, SELECTOR, SCORE, CI_LOW, CI_HIGH, REACH_OF_RUNS),
+        *(CONTROL, DELTA, DELTA_LOW, DELTA_HIGH, P, P_T, P_WILCOXON, P_SHAPIRO),
+    ],
 }
 """Of each table. Its file adds `role`: test, or external. A score's `label` is the class that it is about, or null for
 all classes. A score that has no meaning has no row. With `unit: patient` a case is a patient, except in `mistakes`
@@ -131,14 +156,14 @@ and `predictions`. `shifted` probabilities are moved from equally common classes
 
 
 def table_of(name: str, rows: Iterable[Any]) -> pd.DataFrame:
-    return pd.DataFrame(list(rows), columns=COLUMNS[name].split())
+    return pd.DataFrame(list(rows), columns=COLUMNS[name])
 
 
 class StatsOutput:
     def __init__(self, study: Path = HERE) -> None:
         folder = study / "data/stats"
         self.summary = Record(folder / "verdict.json", Summary)
-        self.tables = {name: Table(folder / f"{name}.parquet", f"{own} role") for name, own in COLUMNS.items()}
+        self.tables = {name: Table(folder / f"{name}.parquet", [*own, ROLE]) for name, own in COLUMNS.items()}
         self.looks = Record(folder / "looks.json", int)
         """The experiments that have been scored on these test images."""
         self.brief = Record(study / "metrics/verdict.json", dict[str, object])

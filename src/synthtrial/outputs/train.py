@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from synthtrial.core.columns import CURVE, IMAGE, ROLE, RUN
 from synthtrial.core.design import Design
 from synthtrial.outputs.files import HERE, Record, Table
 from synthtrial.outputs.methods import Method
 
 TRAINED = Path("data/train")
-REAL, POOL, SYNTHETIC = TRAINED / "real", TRAINED / "pool", TRAINED / "synthetic"
+REAL_ARMS, POOL, SYNTHETIC_ARMS = TRAINED / "real", TRAINED / "pool", TRAINED / "synthetic"
+ARM, MODEL_NAME, TRIAL = "arm", "model", "trial"
 
 
 @dataclass(frozen=True)
@@ -66,13 +68,13 @@ class TrainOutput:
         self._folder = folder
         self.arms = Record(folder / "arms.json", list[Arm])
         """If there is none, the tables are not written."""
-        self.probabilities = Table(folder / "probabilities.parquet", "run image role arm model [0-9]*")
+        self.probabilities = Table(folder / "probabilities.parquet", [RUN, IMAGE, ROLE, ARM, MODEL_NAME, "[0-9]*"])
         """Of validation, test and external images, with a column for each class's index."""
-        self.curves = Table(folder / "curves.parquet", "step series value trial arm model run")
+        self.curves = Table(folder / "curves.parquet", [*CURVE, TRIAL, ARM, MODEL_NAME, RUN])
 
     @classmethod
     def all(cls, generators: Iterable[str], study: Path = HERE) -> list[TrainOutput]:
-        return [cls(study / folder) for folder in (REAL, POOL, *(SYNTHETIC / name for name in generators))]
+        return [cls(study / folder) for folder in (REAL_ARMS, POOL, *(SYNTHETIC_ARMS / name for name in generators))]
 
     def weights(self, arm: Arm, model: str, run: int) -> Path:
         return self._folder / "weights" / arm.method.file_name / model / f"{run}.safetensors"

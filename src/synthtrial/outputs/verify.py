@@ -6,11 +6,25 @@ from typing import Literal
 
 import pandas as pd
 
+from synthtrial.core.columns import CONFIDENCE, LABEL, RUN, SOURCE, SUBCLASS, THRESHOLD
 from synthtrial.outputs.files import HERE, Record, Table
-from synthtrial.outputs.generate import GenerateOutput
+from synthtrial.outputs.generate import SEEN, WANTED, GenerateOutput
 
 VERIFIED = Path("data/verify")
-FIGURES = ("fid", "kid", "is", "precision", "recall", "density", "coverage", "diversity")
+
+RECOGNISED, EXAMINED = "recognised", "examined"
+PASSED, ACCEPTED, UNVERIFIED = "passed", "accepted", "unverified"
+"""Images that passed are accepted until there are enough. The unverified ones would be used with no check."""
+REAL_ACCURACY, SYNTHETIC_ACCURACY = "real_accuracy", "synthetic_accuracy"
+REAL, SYNTHETIC, UNSEEN, COMPARED, COMPARED_UNSEEN = "real", "synthetic", "unseen", "compared", "compared_unseen"
+FID, KID, IS = "fid", "kid", "is"
+PRECISION, RECALL, DENSITY, COVERAGE, DIVERSITY = "precision", "recall", "density", "coverage", "diversity"
+FIGURES = (FID, KID, IS, PRECISION, RECALL, DENSITY, COVERAGE, DIVERSITY)
+FLOOR = "_floor"
+"""It follows a figure's name, for what real images score."""
+COLLAPSED, COPY_RATE, COPY_RATE_UNSEEN = "collapse", "copy_rate", "copy_rate_unseen"
+SIMILARITY, LEAD, COPY = "similarity", "lead", "copy"
+X, Y = "x", "y"
 
 
 @dataclass(frozen=True)
@@ -92,22 +106,21 @@ class Synthetic:
 class VerifyOutput:
     def __init__(self, generator: str, study: Path = HERE) -> None:
         self.generated, folder = GenerateOutput(generator, study), study / VERIFIED / generator
-        decisions = "confidence recognised passed accepted unverified"
-        self.verified = Table(folder / "verified.parquet", f"{self.generated.candidates.columns} {decisions}")
-        """Images that `passed` are `accepted` until there are enough. `unverified` ones would be used with no check."""
+        decisions = [CONFIDENCE, RECOGNISED, PASSED, ACCEPTED, UNVERIFIED]
+        self.verified = Table(folder / "verified.parquet", [*self.generated.candidates.columns, *decisions])
         self.acceptance = Table(
             folder / "acceptance.parquet",
-            "run subclass wanted examined accepted threshold real_accuracy synthetic_accuracy",
+            [RUN, SUBCLASS, WANTED, EXAMINED, ACCEPTED, THRESHOLD, REAL_ACCURACY, SYNTHETIC_ACCURACY],
         )
-        figures = " ".join(f"{name} {name}_floor" for name in FIGURES)
+        counts = [SYNTHETIC, SEEN, UNSEEN, COMPARED, COMPARED_UNSEEN]
+        figures = [name + suffix for name in FIGURES for suffix in ("", FLOOR)]
         self.quality = Table(
-            folder / "quality.parquet",
-            f"label synthetic seen unseen compared compared_unseen {figures} collapse copy_rate copy_rate_unseen run",
+            folder / "quality.parquet", [LABEL, *counts, *figures, COLLAPSED, COPY_RATE, COPY_RATE_UNSEEN, RUN]
         )
-        """A row a run and class. The five columns after `label` count images. A floor is what real images score."""
-        self.nearest = Table(folder / "nearest.parquet", "synthetic real similarity lead copy run")
+        """A row a run and class."""
+        self.nearest = Table(folder / "nearest.parquet", [SYNTHETIC, REAL, SIMILARITY, LEAD, COPY, RUN])
         """Each accepted image and the seed image that is most like it, both by their numbers."""
-        self.pca = Table(folder / "pca.parquet", "source label x y run")
+        self.pca = Table(folder / "pca.parquet", [SOURCE, LABEL, X, Y, RUN])
         """The encoded images on the real ones' first two principal axes. A source is real or synthetic."""
         self.summary = Record(folder / "summary.json", list[QualitySummary])
         """One for each run."""

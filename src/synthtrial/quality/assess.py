@@ -8,11 +8,25 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.compute.jobs import Job, advance, run_jobs
+from synthtrial.core.columns import LABEL
 from synthtrial.core.files import side_of, write_json
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.inference import load_encoder, logits_of
 from synthtrial.nets.params import Encoder
-from synthtrial.outputs.verify import FIGURES, QualitySummary
+from synthtrial.outputs.generate import SEEN
+from synthtrial.outputs.verify import (
+    COLLAPSED,
+    COMPARED,
+    COMPARED_UNSEEN,
+    COPY,
+    COPY_RATE,
+    COPY_RATE_UNSEEN,
+    FIGURES,
+    FLOOR,
+    SYNTHETIC,
+    UNSEEN,
+    QualitySummary,
+)
 from synthtrial.quality.copies import find_copies
 from synthtrial.quality.encoded import Encoded, encode, projection, transfer
 from synthtrial.quality.figures import collapsed, figures
@@ -73,17 +87,17 @@ def measure(
     backbone = load_encoder(encoder, side_of(seen.images))
     samples = draw_samples(synthetic, seen, unseen, most)
     classes = [encode(backbone, sample, synthetic, seen, unseen) for sample in samples]
-    flags, real_flags = copies.nearest["copy"], copies.baseline["copy"]
+    flags, real_flags = copies.nearest[COPY], copies.baseline[COPY]
     real_labels = (unseen if len(unseen) else seen).labels[copies.baseline["position"]]
     rows = [
         {
-            "label": each.sample.label,
-            "synthetic": np.sum(synthetic.labels == each.sample.label),
-            "seen": np.sum(seen.labels == each.sample.label),
-            "unseen": np.sum(unseen.labels == each.sample.label),
+            LABEL: each.sample.label,
+            SYNTHETIC: np.sum(synthetic.labels == each.sample.label),
+            SEEN: np.sum(seen.labels == each.sample.label),
+            UNSEEN: np.sum(unseen.labels == each.sample.label),
             **class_figures(backbone, each),
-            "copy_rate": flags[synthetic.labels == each.sample.label].mean(),
-            "copy_rate_unseen": real_flags[real_labels == each.sample.label].mean(),
+            COPY_RATE: flags[synthetic.labels == each.sample.label].mean(),
+            COPY_RATE_UNSEEN: real_flags[real_labels == each.sample.label].mean(),
         }
         for each in classes
     ]
@@ -96,7 +110,7 @@ def measure(
         copy_threshold=copies.threshold,
         copy_baseline="unseen" if len(unseen) else "left_out",
     )
-    quality = pd.DataFrame(rows).astype({"collapse": "boolean"})
+    quality = pd.DataFrame(rows).astype({COLLAPSED: "boolean"})
     return Assessment(quality, summary, copies.nearest, projection(classes), attack(synthetic, seen, unseen, most))
 
 
@@ -107,7 +121,7 @@ def class_figures(backbone: Backbone, encoded: Encoded) -> dict[str, Any]:
         figures(encoded.reference[:count], features[:count], logits_of(backbone, features[:count]))
         for features in (encoded.synthetic, encoded.floor)
     )
-    row: dict[str, Any] = {"compared": count, "compared_unseen": min(count, encoded.unseen)}
+    row: dict[str, Any] = {COMPARED: count, COMPARED_UNSEEN: min(count, encoded.unseen)}
     for name in FIGURES:
-        row |= {name: made[name], f"{name}_floor": floor[name]}
-    return row | {"collapse": collapsed(made, floor)}
+        row |= {name: made[name], name + FLOOR: floor[name]}
+    return row | {COLLAPSED: collapsed(made, floor)}

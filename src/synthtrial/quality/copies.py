@@ -12,6 +12,7 @@ import pandas as pd
 
 from synthtrial.compute.rows import Rows
 from synthtrial.core.errors import UserError
+from synthtrial.outputs.verify import COPY, LEAD, REAL, SIMILARITY, SYNTHETIC
 from synthtrial.quality.matching import Index, Matches
 
 LEAD_FACTOR = 4
@@ -57,18 +58,18 @@ def find_copies(
     similarity = np.concatenate([matches.similarity for _, matches in trials])
     # Duplicated real files say nothing of how alike two patients are.
     typical = scores_of(np.where(similarity < IDENTICAL, similarity, np.nan)).dropna().median()
-    threshold = LEAD_FACTOR * typical["lead"]
+    threshold = LEAD_FACTOR * typical[LEAD]
 
     def flag(name: str, positions: np.ndarray, matches: Matches) -> pd.DataFrame:
         scores = scores_of(matches.similarity)
-        stands_out = (scores["lead"] > threshold) & (scores["similarity"] >= LEAST_SIMILARITY)
+        stands_out = (scores[LEAD] > threshold) & (scores[SIMILARITY] >= LEAST_SIMILARITY)
         # A copy of an image that the real set holds many times has no lead, but is still far too close.
-        too_close = CLOSER_FACTOR * (1 - scores["similarity"]) < 1 - typical["similarity"]
-        copy = stands_out | too_close | (scores["similarity"] >= IDENTICAL)
-        table = pd.DataFrame({name: positions, "real": matches.position[:, 0], **scores, "copy": copy})
-        return table.dropna(subset="similarity")
+        too_close = CLOSER_FACTOR * (1 - scores[SIMILARITY]) < 1 - typical[SIMILARITY]
+        copy = stands_out | too_close | (scores[SIMILARITY] >= IDENTICAL)
+        table = pd.DataFrame({name: positions, REAL: matches.position[:, 0], **scores, COPY: copy})
+        return table.dropna(subset=SIMILARITY)
 
-    nearest = flag("synthetic", np.arange(len(images)), index.search(images))
+    nearest = flag(SYNTHETIC, np.arange(len(images)), index.search(images))
     return Copies(nearest, flag("position", *trials[0]), None if np.isnan(threshold) else float(threshold))
 
 
@@ -76,7 +77,7 @@ def scores_of(similarity: np.ndarray) -> pd.DataFrame:
     """The best similarity, and its lead over the median runner-up on Fisher's scale, where spreads are even."""
     ranked = -np.sort(-similarity.astype(float), axis=1)
     fisher = pd.DataFrame(np.arctanh(ranked.clip(-IDENTICAL, IDENTICAL)))
-    return pd.DataFrame({"similarity": ranked[:, 0], "lead": fisher[0] - fisher.iloc[:, 1:].median(axis=1)})
+    return pd.DataFrame({SIMILARITY: ranked[:, 0], LEAD: fisher[0] - fisher.iloc[:, 1:].median(axis=1)})
 
 
 def _some(count: int) -> np.ndarray:

@@ -11,8 +11,10 @@ from sklearn.metrics import recall_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from synthtrial.core.columns import LABEL, SOURCE
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.inference import apply
+from synthtrial.outputs.verify import X, Y
 from synthtrial.quality.samples import Labelled, Sample
 
 TRANSFERS = ("train_synthetic_test_real", "train_real_test_synthetic", "train_real_test_real")
@@ -71,7 +73,7 @@ def projection(classes: list[Encoded]) -> pd.DataFrame:
     points = PCA(2, random_state=0).fit(real).transform(features) if varied else np.zeros((len(features), 2))
     labels = np.array([each.sample.label for each in classes])[np.concatenate([real_labels, synthetic_labels])]
     source = np.repeat(["real", "synthetic"], [len(real), len(synthetic)])
-    return pd.DataFrame({"source": source, "label": labels, "x": points[:, 0], "y": points[:, 1]})
+    return pd.DataFrame({SOURCE: source, LABEL: labels, X: points[:, 0], Y: points[:, 1]})
 
 
 def _scores(train: list[np.ndarray], tests: list[list[np.ndarray]]) -> list[float]:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from synthtrial.fidelity.distances import fid, inception_score, kid
-from synthtrial.outputs.verify import FIGURES
+from synthtrial.outputs.verify import COVERAGE, DENSITY, DIVERSITY, FID, FIGURES, IS, KID, PRECISION, RECALL
 
 NEIGHBOURS = 3
-COLLAPSE = {"diversity": 1 / 2, "recall": 1 / 6, "coverage": 1 / 6}
+COLLAPSE = {DIVERSITY: 1 / 2, RECALL: 1 / 6, COVERAGE: 1 / 6}
 """The share of its floor under which each figure shows a collapse."""
 
 
@@ -15,9 +15,9 @@ def figures(real: np.ndarray, other: np.ndarray, logits: np.ndarray | None) -> d
     found = dict.fromkeys(FIGURES, np.nan)
     count = min(len(real), len(other))
     if count >= 2:
-        found |= {"fid": fid(real, other), "kid": kid(real, other)}
+        found |= {FID: fid(real, other), KID: kid(real, other)}
         if logits is not None:
-            found["is"] = inception_score(logits)
+            found[IS] = inception_score(logits)
     if count > NEIGHBOURS + 1:  # with fewer, each image's neighbourhood is its whole set
         found |= _neighbourhoods(real.astype(float), other.astype(float))
     return found
@@ -25,7 +25,7 @@ def figures(real: np.ndarray, other: np.ndarray, logits: np.ndarray | None) -> d
 
 def collapsed(synthetic: dict[str, float], floor: dict[str, float]) -> bool | None:
     """Whether synthetic images crowd together, or miss most real ones. One image with varied noise only misses them."""
-    if np.isnan(floor["diversity"]):
+    if np.isnan(floor[DIVERSITY]):
         return None
     return any(synthetic[name] < share * floor[name] for name, share in COLLAPSE.items())
 
@@ -37,11 +37,11 @@ def _neighbourhoods(real: np.ndarray, other: np.ndarray) -> dict[str, float]:
     among_real, among_other = np.sort(distances[:count, :count]), np.sort(distances[count:, count:])
     inside = across < among_real[:, NEIGHBOURS]
     return {
-        "precision": float((across <= among_real[:, NEIGHBOURS]).any(1).mean()),
-        "recall": float((among_other[:, NEIGHBOURS] >= across.T).any(1).mean()),
-        "density": float(inside.sum(1).mean() / NEIGHBOURS),
-        "coverage": float(inside.any(0).mean()),
-        "diversity": float(among_other[:, 1].mean()),
+        PRECISION: float((across <= among_real[:, NEIGHBOURS]).any(1).mean()),
+        RECALL: float((among_other[:, NEIGHBOURS] >= across.T).any(1).mean()),
+        DENSITY: float(inside.sum(1).mean() / NEIGHBOURS),
+        COVERAGE: float(inside.any(0).mean()),
+        DIVERSITY: float(among_other[:, 1].mean()),
     }
 
 

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from synthtrial.core.columns import LABEL, RUN
 from synthtrial.core.design import in_turn
-from synthtrial.outputs.verify import Estimate, Membership
+from synthtrial.outputs.generate import SEEN
+from synthtrial.outputs.verify import LEAD, Estimate, Membership
 from synthtrial.quality.copies import scores_of
 from synthtrial.quality.intervals import proportion
 from synthtrial.quality.matching import Index
@@ -24,15 +26,15 @@ FALSE_POSITIVES = 0.01
 def attack(synthetic: Labelled, seen: Labelled, unseen: Labelled, most: int | None = None) -> pd.DataFrame:
     """A row a patient: `patient`, `label`, `seen` and the attacker's `score`. Empty if one of the sets is."""
     if len(synthetic) < 2 or not len(unseen):
-        return pd.DataFrame({"patient": 0, "label": 0, "seen": False, "score": 0.0}, index=[])
+        return pd.DataFrame({"patient": 0, LABEL: 0, SEEN: False, LEAD: 0.0}, index=[])
     index, tables = Index(synthetic.images), []
     for real, first in ((seen, 0), (unseen, len(seen))):
         patients = first + np.arange(len(real)) if real.groups is None else real.groups
         order = np.random.default_rng(0).permutation(len(real))
         order = order[~pd.Series(patients[order]).duplicated()]
         chosen = np.sort(order[in_turn(real.labels[order], most or MOST_PATIENTS)])
-        score = scores_of(index.search(real.images[chosen]).similarity)["lead"]
-        columns = {"patient": patients[chosen], "label": real.labels[chosen], "seen": real is seen, "score": score}
+        score = scores_of(index.search(real.images[chosen]).similarity)[LEAD]
+        columns = {"patient": patients[chosen], LABEL: real.labels[chosen], SEEN: real is seen, LEAD: score}
         tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True)
 
@@ -42,14 +44,14 @@ def membership(scores: pd.DataFrame) -> Membership | None:
 
     Patients are compared within a run and class, or a class that is easier to match would pass for a leak.
     """
-    scores = scores[scores.groupby(["run", "label"])["seen"].transform("nunique") == 2]
-    seen, unseen = scores[scores["seen"]], scores[~scores["seen"]]
+    scores = scores[scores.groupby([RUN, LABEL])[SEEN].transform("nunique") == 2]
+    seen, unseen = scores[scores[SEEN]], scores[~scores[SEEN]]
     counts = seen["patient"].nunique(), unseen["patient"].nunique()
     if min(counts) < FEWEST_PATIENTS:
         return None
     found = None
     if counts[1] >= 1 / FALSE_POSITIVES:
-        found = float((seen["score"] > unseen["score"].quantile(1 - FALSE_POSITIVES, "higher")).mean())
+        found = float((seen[LEAD] > unseen[LEAD].quantile(1 - FALSE_POSITIVES, "higher")).mean())
     return Membership(_auc(scores, min(counts)), found, *counts)
 
 
@@ -58,16 +60,16 @@ def _auc(scores: pd.DataFrame, count: int) -> Estimate:
 
     Where runs differ by more than their patients explain, the excess is added.
     """
-    runs, parts = scores["run"].nunique(), []
-    for run, own in scores.groupby("run"):
-        classes = [rows for _, rows in own.groupby("label")]
-        weights = np.array([rows["seen"].var(ddof=0) * len(rows) for rows in classes])  # as in van Elteren's test
+    runs, parts = scores[RUN].nunique(), []
+    for run, own in scores.groupby(RUN):
+        classes = [rows for _, rows in own.groupby(LABEL)]
+        weights = np.array([rows[SEEN].var(ddof=0) * len(rows) for rows in classes])  # as in van Elteren's test
         for rows, weight in zip(classes, weights / weights.sum(), strict=True):
-            auc, influence = _placements(rows["score"].to_numpy(), rows["seen"].to_numpy())
+            auc, influence = _placements(rows[LEAD].to_numpy(), rows[SEEN].to_numpy())
             columns = {"auc": weight * auc / len(rows), "influence": weight * influence / runs}
-            parts.append(pd.DataFrame({"run": run, "patient": rows["patient"], **columns}))
+            parts.append(pd.DataFrame({RUN: run, "patient": rows["patient"], **columns}))
     table = pd.concat(parts)
-    by_run = table.groupby("run")["auc"].sum()
+    by_run = table.groupby(RUN)["auc"].sum()
     of_patients = np.square(table.groupby("patient")["influence"].sum()).sum()
     excess = max(by_run.var() / runs - np.square(table["influence"]).sum(), 0) if runs > 1 else 0
     variance = of_patients + excess

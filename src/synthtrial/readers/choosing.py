@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.compute import hardware
+from synthtrial.core.columns import GROUP, IMAGE, LABEL
 from synthtrial.core.design import in_turn, rank_in_class
 from synthtrial.core.errors import UserError
 from synthtrial.core.files import Images, open_images, side_of
 from synthtrial.nets.backbones import resize
 from synthtrial.outputs.readers import Item, Key
-from synthtrial.outputs.verify import VerifyOutput
+from synthtrial.outputs.verify import ACCEPTED, COPY, SYNTHETIC, VerifyOutput
 from synthtrial.readers.collecting import pixels_of
 
 
@@ -20,16 +21,16 @@ def choose(made: VerifyOutput, crops: Path, classes: list[str], count: int, draw
 
     Real images are training and validation images, one a patient. Synthetic ones are accepted, and are no copies.
     """
-    rng, copies = np.random.default_rng(seed), made.nearest.load().query("copy")["synthetic"]
-    synthetic = made.verified.load().query("accepted")
+    rng, copies = np.random.default_rng(seed), made.nearest.load().query(COPY)[SYNTHETIC]
+    synthetic = made.verified.load().query(ACCEPTED)
     kinds = {
-        True: synthetic[~synthetic["image"].isin(copies)].sample(frac=1, random_state=rng),
+        True: synthetic[~synthetic[IMAGE].isin(copies)].sample(frac=1, random_state=rng),
         False: made.generated.real.load()
-        .drop_duplicates("image")
+        .drop_duplicates(IMAGE)
         .sample(frac=1, random_state=rng)
-        .drop_duplicates("group"),
+        .drop_duplicates(GROUP),
     }
-    available = np.min([np.bincount(rows["label"], minlength=len(classes)) for rows in kinds.values()], axis=0)
+    available = np.min([np.bincount(rows[LABEL], minlength=len(classes)) for rows in kinds.values()], axis=0)
     labels = np.repeat(np.arange(len(classes)), available)
     quota = np.bincount(labels[in_turn(labels, count)], minlength=len(classes))
     if quota.sum() < 2:
@@ -41,7 +42,7 @@ def choose(made: VerifyOutput, crops: Path, classes: list[str], count: int, draw
         rows[rank_in_class(rows["label"].to_numpy()) < quota[rows["label"]]].assign(synthetic=kind)
         for kind, rows in kinds.items()
     ).sample(frac=1, random_state=rng)
-    items = [Item(*row) for row in chosen[["synthetic", "image", "label"]].itertuples(index=False)]
+    items = [Item(*row) for row in chosen[["synthetic", IMAGE, LABEL]].itertuples(index=False)]
     real = open_images(crops)
     side, pixels = side_of(real), pixels_of(items, real, open_images(made.generated.images))
     return Key(made.generated.generator, classes, side, min(drawn_at or side, side), pixels, items)

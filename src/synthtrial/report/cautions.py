@@ -5,7 +5,11 @@ from typing import get_args
 
 import pandas as pd
 
+from synthtrial.core.columns import LABEL, ROLE, RUN
 from synthtrial.outputs.fetch import Rank
+from synthtrial.outputs.generate import WANTED
+from synthtrial.outputs.select import SCORE
+from synthtrial.outputs.verify import ACCEPTED, COLLAPSED
 from synthtrial.report import opening
 from synthtrial.report.blocks import Caution
 from synthtrial.report.sections import readers, sharing
@@ -38,7 +42,7 @@ def _gaps(study: Study) -> Iterator[Caution]:
     validated, shifts = study.account.distinct("val", "reserve", runs=len(study.best)), study.audit.shifts
     for role, results, section in (("test", study.test, "classifiers"), ("external", study.external, "external")):
         if results and (text := gap.gap(study.validation, validated, results.tables["scores"], role, shifts)):
-            yield Caution("voids", text, gap.STEP, section, leads=True)
+            yield Caution("voids", text, gap.TO_TRY, section, leads=True)
 
 
 def _origin(study: Study, generator: Generated) -> Iterator[Caution]:
@@ -53,16 +57,16 @@ def _origin(study: Study, generator: Generated) -> Iterator[Caution]:
 
 
 def _shortfall(study: Study, generator: Generated) -> Iterator[Caution]:
-    counts = generator.acceptance.groupby(["label", "run"], as_index=False)[["accepted", "wanted"]].sum()
+    counts = generator.acceptance.groupby([LABEL, RUN], as_index=False)[[ACCEPTED, WANTED]].sum()
     step = "Train the generator for longer, raise gen.draws, or lower verify.threshold."
-    if not counts["accepted"].any():
+    if not counts[ACCEPTED].any():
         text = f"No image from {generator.name} was accepted, so its comparisons say nothing about synthetic images."
         yield Caution("voids", text, step, "synthetic")
-    elif len(short := counts[counts["accepted"] < FEW * counts["wanted"]]):
+    elif len(short := counts[counts[ACCEPTED] < FEW * counts[WANTED]]):
         text = (
-            f"The generator {generator.name} gave {'few' if short['accepted'].any() else 'no'} usable images of "
-            f"{_classes(study, short['label'])} in {_runs(study, short['run'])}: {short['accepted'].sum():,} accepted "
-            f"of the {short['wanted'].sum():,} wanted there."
+            f"The generator {generator.name} gave {'few' if short[ACCEPTED].any() else 'no'} usable images of "
+            f"{_classes(study, short[LABEL])} in {_runs(study, short[RUN])}: {short[ACCEPTED].sum():,} accepted "
+            f"of the {short[WANTED].sum():,} wanted there."
         )
         yield Caution("weakens", text, step, "synthetic")
 
@@ -70,10 +74,10 @@ def _shortfall(study: Study, generator: Generated) -> Iterator[Caution]:
 def _uneven(study: Study, generator: Generated) -> Iterator[Caution]:
     if not generator.summary.for_arms:
         return
-    made = generator.acceptance.groupby(["label", "run"])["accepted"].sum()
-    real = study.design.roles.query("role == 'train'").groupby(["label", "run"]).size()
+    made = generator.acceptance.groupby([LABEL, RUN])[ACCEPTED].sum()
+    real = study.design.roles.query(f"{ROLE} == 'train'").groupby([LABEL, RUN]).size()
     for share, _, _ in study.params.train.uses:
-        shares = (made / (made + real) if share == "pooled" else (made > 0) * float(share)).groupby("label").mean()
+        shares = (made / (made + real) if share == "pooled" else (made > 0) * float(share)).groupby(LABEL).mean()
         if shares.max() - shares.min() > UNEVEN:
             most, least = (
                 f"{shares[label]:.0%} of “{study.design.classes[int(label)]}”"
@@ -89,11 +93,11 @@ def _uneven(study: Study, generator: Generated) -> Iterator[Caution]:
 
 
 def _faults(study: Study, generator: Generated) -> Iterator[Caution]:
-    collapsed = generator.quality[generator.quality["collapse"].fillna(False)]
+    collapsed = generator.quality[generator.quality[COLLAPSED].fillna(False)]
     if len(collapsed):
         text = (
             f"The generator {generator.name} shows mode collapse (its images vary little, or miss most real ones) for "
-            f"{_classes(study, collapsed['label'])}, in {_runs(study, collapsed['run'])}."
+            f"{_classes(study, collapsed[LABEL])}, in {_runs(study, collapsed[RUN])}."
         )
         yield Caution("weakens", text, "Give it more seed images, or try another generator.", "synthetic")
 
@@ -105,7 +109,7 @@ def _of_the_test(study: Study) -> Iterator[Caution]:
     if study.params.split.shared:
         text = "The runs share one pool, so the intervals do not allow for how another training of it would differ."
         yield Caution("weakens", text, "Set split.shared to false.", "comparisons")
-    if study.validation["score"].isna().any():
+    if study.validation[SCORE].isna().any():
         text = "The seed set took every validation image, so nothing was left to choose systems on."
         yield Caution("weakens", text, "Set split.reserve.", "selection")
     # The audit names a class that a given test set lacks.

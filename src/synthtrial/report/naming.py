@@ -4,6 +4,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from synthtrial.core.columns import CHANCE, LABEL, PREDICTION
+from synthtrial.outputs.first_look import SUSPECTED
+from synthtrial.outputs.stats import SHIFTED_CHANCE
 from synthtrial.report.params import ReportParams
 from synthtrial.report.study import Results, Study
 
@@ -12,10 +15,10 @@ def with_class_names(study: Study, params: ReportParams) -> Study:
     names = params.names_of(study.design.classes)
     if not params.class_names:
         return study
-    columns = {f"{kind}_{label}": f"{kind}_{name}" for label, name in names.items() for kind in ("p", "shifted")}
+    columns = {kind + label: kind + name for label, name in names.items() for kind in (CHANCE, SHIFTED_CHANCE)}
 
     def table(rows: pd.DataFrame) -> pd.DataFrame:
-        renamed = {column: rows[column].map(names) for column in ("label", "prediction", "suspected") if column in rows}
+        renamed = {column: rows[column].map(names) for column in (LABEL, PREDICTION, SUSPECTED) if column in rows}
         return rows.assign(**renamed)
 
     def results(own: Results) -> Results:
@@ -37,7 +40,7 @@ def with_class_names(study: Study, params: ReportParams) -> Study:
     return replace(
         study,
         audit=replace(audit, classes=keyed(audit.classes), groups_by_class=keyed(audit.groups_by_class), shifts=shifts),
-        split=replace(study.split, counts=[row | {"label": names[row["label"]]} for row in study.split.counts]),
+        split=replace(study.split, counts=[row | {LABEL: names[row[LABEL]]} for row in study.split.counts]),
         design=replace(study.design, classes=[*names.values()]),
         test=results(study.test),
         external=study.external and results(study.external),

@@ -6,21 +6,22 @@ from typing import Any
 
 import pandas as pd
 
+from synthtrial.core.columns import LABEL, ROLE, SUBCLASS, TRAIT
 from synthtrial.core.design import Design
 from synthtrial.core.files import Images, open_images
 from synthtrial.outputs.checks import ChecksOutput
 from synthtrial.outputs.crop import CropOutput, CropSummary
 from synthtrial.outputs.decompose import DecomposeOutput
-from synthtrial.outputs.fetch import Audit, FetchOutput
+from synthtrial.outputs.fetch import ORIGIN, Audit, FetchOutput
 from synthtrial.outputs.files import HERE
 from synthtrial.outputs.first_look import FirstLookOutput
 from synthtrial.outputs.generate import GeneratorSummary
-from synthtrial.outputs.methods import BEST, Methods
+from synthtrial.outputs.methods import BEST, CONTROL, METHOD, Methods
 from synthtrial.outputs.readers import ReadersFolder
-from synthtrial.outputs.select import BestSystem, SelectOutput
+from synthtrial.outputs.select import MEMBER, BestSystem, SelectOutput
 from synthtrial.outputs.ship import HeatMapsOutput
 from synthtrial.outputs.split import SplitOutput, SplitSummary
-from synthtrial.outputs.stats import StatsOutput, Summary
+from synthtrial.outputs.stats import VERDICT, StatsOutput, Summary
 from synthtrial.outputs.train import Arm, TrainOutput
 from synthtrial.outputs.verify import Overall, VerifyOutput
 from synthtrial.readers.collecting import Reading, collect
@@ -42,7 +43,7 @@ class Results:
 
     def titled(self, table: pd.DataFrame) -> pd.DataFrame:
         """With methods and controls in plain words."""
-        names = [column for column in ("method", "control") if column in table]
+        names = [column for column in (METHOD, CONTROL) if column in table]
         return table.assign(**{column: table[column].map(self.title, na_action="ignore") for column in names})
 
     def scored(self, method: str, metric: str) -> list[tuple[str, str, str]]:
@@ -52,7 +53,7 @@ class Results:
     @property
     def family(self) -> pd.DataFrame:
         """The comparisons that have a verdict."""
-        return self.tables["comparisons"].dropna(subset="verdict")
+        return self.tables["comparisons"].dropna(subset=VERDICT)
 
     @property
     def main_methods(self) -> dict[str, str]:
@@ -99,7 +100,7 @@ class Generated:
             strips=open_images(made.strips) if made.strips.exists() else None,
             curves=made.curves.load(),
             verified=output.verified.load(),
-            acceptance=acceptance.assign(label=[design.parents[each] for each in acceptance["subclass"]]),
+            acceptance=acceptance.assign(**{LABEL: [design.parents[each] for each in acceptance[SUBCLASS]]}),
             quality=output.quality.load(),
             nearest=output.nearest.load(),
             pca=output.pca.load(),
@@ -159,15 +160,15 @@ class Study:
         summary, tables = stats.summary.load(), {name: file.load() for name, file in stats.tables.items()}
 
         def results(role: str, summary: Summary) -> Results:
-            own = {name: table[table["role"] == role].drop(columns="role") for name, table in tables.items()}
+            own = {name: table[table[ROLE] == role].drop(columns=ROLE) for name, table in tables.items()}
             return Results(summary, own, selected.methods.load())
 
         return cls(
             params=params,
             every_parameter=every_parameter,
             audit=fetched.audit.load(),
-            traits=manifest.filter(regex="^meta_"),
-            origins=manifest["origin"],
+            traits=manifest.filter(regex=f"^{TRAIT}"),
+            origins=manifest[ORIGIN],
             whole=open_images(fetched.images),
             crops=open_images(cropped.images),
             boxes=cropped.boxes.load(),
@@ -204,4 +205,4 @@ class Study:
 
     @property
     def pool(self) -> list[str]:
-        return list(self.sources["member"].unique())
+        return list(self.sources[MEMBER].unique())

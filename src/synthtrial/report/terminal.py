@@ -7,7 +7,10 @@ from rich.table import Table
 from rich.text import Text
 
 from synthtrial.core.terminal import console
+from synthtrial.outputs.methods import CONTROL, METHOD
+from synthtrial.outputs.select import SCORE
 from synthtrial.outputs.ship import MODEL
+from synthtrial.outputs.stats import CI_HIGH, CI_LOW, CONTROL_SCORE, DELTA, IMAGES, VERDICT
 from synthtrial.report import opening
 from synthtrial.report.cautions import RANKS, cautions
 from synthtrial.report.sections import leaderboard
@@ -54,11 +57,11 @@ def _verdicts(results: Results) -> Table:
     for title in ("Verdict, and\ndifference in points", "Images a run"):
         table.add_column(title, no_wrap=True)
     for row in results.titled(results.family).to_dict("records"):
-        difference = words.difference(row["delta"], row["ci_low"], row["ci_high"])
+        difference = words.difference(row[DELTA], row[CI_LOW], row[CI_HIGH])
         table.add_row(
-            f"{row['method']}\n{row['control']}",
-            f"{words.score(row['score'], metric)}\n{words.score(row['control_score'], metric)}",
-            Text.assemble((words.verdict(row["verdict"]), _STYLES.get(row["verdict"], _UNDECIDED)), f"\n{difference}"),
-            "\n".join(f"{words.whole(row[f'{kind}_images'])} {kind}" for kind in ("real", "seed", "synthetic")),
+            f"{row[METHOD]}\n{row[CONTROL]}",
+            f"{words.score(row[SCORE], metric)}\n{words.score(row[CONTROL_SCORE], metric)}",
+            Text.assemble((words.verdict(row[VERDICT]), _STYLES.get(row[VERDICT], _UNDECIDED)), f"\n{difference}"),
+            "\n".join(f"{words.whole(row[column])} {kind}" for kind, column in IMAGES.items()),
         )
     return table

@@ -9,6 +9,7 @@ import pandas as pd
 
 from synthtrial.core.files import write_csv, write_json
 from synthtrial.core.terminal import notices
+from synthtrial.outputs.verify import ACCEPTED, COPY, COVERAGE, EXAMINED, FID
 from synthtrial.report import latex, page
 from synthtrial.report.blocks import Chart, Section, Table
 from synthtrial.report.cautions import cautions
@@ -68,9 +69,9 @@ def write_metrics(study: Study, folder: Path) -> None:
     write_csv(folder / "curves.csv", training.validation_losses(study))
     quality = {}
     for each in study.generators:
-        figures = each.quality[["fid", "coverage"]].astype(float).mean().to_dict()
-        figures["accepted"] = each.acceptance["accepted"].sum() / each.acceptance["examined"].sum()
-        figures["copies"] = each.nearest["copy"].mean()
+        figures = each.quality[[FID, COVERAGE]].astype(float).mean().to_dict()
+        figures["accepted"] = each.acceptance[ACCEPTED].sum() / each.acceptance[EXAMINED].sum()
+        figures["copies"] = each.nearest[COPY].mean()
         quality[each.name] = {
             name: None if pd.isna(value) else round(float(value), 3) for name, value in figures.items()
         }

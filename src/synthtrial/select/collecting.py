@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from safetensors.numpy import save_file
 
+from synthtrial.core.columns import CHANCE, GROUP, LABEL, PREDICTION, ROLE, RUN, prefixed
 from synthtrial.core.design import Design
 from synthtrial.outputs.files import Table
-from synthtrial.outputs.generate import GenerateOutput
-from synthtrial.outputs.methods import BEST, ORACLE, Method
+from synthtrial.outputs.generate import SEEN, GenerateOutput
+from synthtrial.outputs.methods import BEST, METHOD, ORACLE, Method
 from synthtrial.outputs.select import BestSystem, SelectOutput
 from synthtrial.outputs.train import Arm, TrainOutput
 from synthtrial.outputs.verify import VerifyOutput
@@ -37,7 +38,7 @@ def select(
 ) -> None:
     """The arms are scored in every run, and the pool and the systems that are made of it in the first `pool_runs`."""
     arms, design = load_arms(whole, TrainOutput.all(generators), images), whole.first(pool_runs)
-    seeds = GenerateOutput(generators[0]).real.load().query("seen")  # the same for all generators
+    seeds = GenerateOutput(generators[0]).real.load().query(SEEN)  # the same for all generators
     pools, validations = pools_of(design, images, arms, params), [design.scored(run)[0] for run in design.runs]
     several, real = len(pools[0]) > 1, real_source(design, images, seeds, params)
     synthetic = [synthetic_source(VerifyOutput(name).synthetic()) for name in generators]
@@ -65,7 +66,7 @@ def select(
         for file, table in _tabulate(design, run, methods, held_out, out).items():
             tables[file].append(table)
 
-        labels = validation["label"].to_numpy(int)
+        labels = validation[LABEL].to_numpy(int)
         answered = {"validation": ([member.probabilities[: len(labels)] for member in pool], labels)}
         answered |= {
             source.name: ([*one.opinions], one.labels) for (source, own), one in evidence.items() if own == run
@@ -97,23 +98,23 @@ def _in_run(arms: list[tuple[Arm, list[System]]], run: int) -> list[tuple[Arm, S
 
 def _held_out(design: Design, run: int, learned_from: pd.DataFrame) -> HeldOut:
     validation = design.scored(run)[0]
-    free = validation[~validation["group"].isin(learned_from.loc[learned_from["run"] == run, "group"])]
-    return HeldOut(free.index.to_numpy(), free["label"].to_numpy(int), free["group"].to_numpy(int))
+    free = validation[~validation[GROUP].isin(learned_from.loc[learned_from[RUN] == run, GROUP])]
+    return HeldOut(free.index.to_numpy(), free[LABEL].to_numpy(int), free[GROUP].to_numpy(int))
 
 
 def _tabulate(
     design: Design, run: int, methods: dict[Method, System], held_out: HeldOut, out: SelectOutput
 ) -> dict[Table, pd.DataFrame]:
     asked = scored(design, run)
-    tested = np.flatnonzero(asked["role"].isin(["test", "external"]))
+    tested = np.flatnonzero(asked[ROLE].isin(["test", "external"]))
 
     def answers(positions: np.ndarray, own: list[Method]) -> pd.DataFrame:
         chances = np.concatenate([methods[method].probabilities[positions] for method in own])
         table = asked.iloc[np.tile(positions, len(own))].assign(
-            method=np.repeat([one.name for one in own], len(positions))
+            **{METHOD: np.repeat([one.name for one in own], len(positions))}
         )
-        table["prediction"] = np.take(design.classes, chances.argmax(1))
-        table[[f"p_{name}" for name in design.classes]] = chances.astype(np.float32)
+        table[PREDICTION] = np.take(design.classes, chances.argmax(1))
+        table[prefixed(CHANCE, design.classes)] = chances.astype(np.float32)
         return table
 
     return {

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.model_selection import GroupKFold
 
 from synthtrial.compute.jobs import Job, advance, run_jobs
+from synthtrial.core.columns import GROUP, LABEL
 from synthtrial.outputs.methods import Method
 from synthtrial.select.calibration import combine, fit_stack
 from synthtrial.select.selectors import reducer
@@ -17,12 +18,12 @@ FOLDS = 5
 
 
 def stacking(pool: list[Member], validation: pd.DataFrame) -> System:
-    opinions, labels = opinions_of(pool), validation["label"].to_numpy(int)
+    opinions, labels = opinions_of(pool), validation[LABEL].to_numpy(int)
 
     def learn(known: np.ndarray) -> np.ndarray:
         return combine(opinions, stack=fit_stack(opinions[:, known], labels[known]))
 
-    answers = cross_fit(learn, validation["group"].to_numpy(), opinions.mean(0))
+    answers = cross_fit(learn, validation[GROUP].to_numpy(), opinions.mean(0))
     return System(Method("stacking"), pool, stack=fit_stack(opinions[:, : len(labels)], labels), answers=answers)
 
 
@@ -36,7 +37,7 @@ def dynamic_systems(
     """DESlib's systems in each run. `descriptors` are those of each run's scored images."""
     jobs = []
     for pool, validation, own in zip(pools, validations, descriptors, strict=True):
-        labels, groups = (validation[column].to_numpy(int) for column in ("label", "group"))
+        labels, groups = (validation[column].to_numpy(int) for column in (LABEL, GROUP))
         jobs.append(Job("DESlib", _dynamic, (names, own, opinions_of(pool), labels, groups, components), 0, len(names)))
     return [
         [System(Method("des", selector=name), pool, answers=np.load(folder / f"{name}.npy")) for name in names]

@@ -8,13 +8,15 @@ import pandas as pd
 
 from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
+from synthtrial.core.columns import LABEL, ROLE, RUN
 from synthtrial.core.design import Design, rank_in_class
 from synthtrial.core.files import side_of
 from synthtrial.nets.inference import layer_means, load_encoder
 from synthtrial.nets.params import Encoder
 from synthtrial.nets.training import predict_all
+from synthtrial.outputs.generate import DRAW
 from synthtrial.outputs.methods import RAS, Method
-from synthtrial.outputs.verify import Synthetic
+from synthtrial.outputs.verify import ACCEPTED, Synthetic
 from synthtrial.select.params import SelectParams
 from synthtrial.select.systems import Member, scored_rows
 
@@ -52,14 +54,14 @@ def real_source(design: Design, images: Path, seeds: pd.DataFrame, params: Selec
     """The seed set or, with `real_images`, a shorter or longer stretch of the order that it was taken from."""
     source, count = Source(RAS, images, seeds), params.max_images
     if params.real_images != "seed":
-        roles = ["val", "train"] if (seeds["role"] == "val").any() else ["train"]
+        roles = ["val", "train"] if (seeds[ROLE] == "val").any() else ["train"]
         offered = pd.concat([design.part(run, *roles) for run in design.runs])
         source, count = replace(source, table=offered), min(count, params.real_images)
-    return replace(source, table=source.table.groupby(["run", "label"]).head(count))
+    return replace(source, table=source.table.groupby([RUN, LABEL]).head(count))
 
 
 def synthetic_source(made: Synthetic) -> Source:
-    accepted = made.verified.query("accepted").sort_values("draw", kind="stable")
+    accepted = made.verified.query(ACCEPTED).sort_values(DRAW, kind="stable")
     return Source(Method("sas", made.generator), made.images, accepted)
 
 
@@ -69,15 +71,13 @@ def gather(sources: list[Source], pools: list[list[Member]], encoder: Encoder) -
         (source.method, run): (source.images, table)
         for source in sources
         for run in range(len(pools))
-        if len(table := source.table[source.table["run"] == run])
+        if len(table := source.table[source.table[RUN] == run])
     }
     rows = {key: Rows.of(images, table) for key, (images, table) in tables.items()}
     asked = [(member.fitted, own) for (_, run), own in rows.items() for member in pools[run]]
     answers = iter(predict_all("The pool on the selectors' images", asked))
     return {
-        (method, run): Evidence(
-            descriptors, np.stack([next(answers) for _ in pools[run]]), table["label"].to_numpy(int)
-        )
+        (method, run): Evidence(descriptors, np.stack([next(answers) for _ in pools[run]]), table[LABEL].to_numpy(int))
         for ((method, run), (_, table)), descriptors in zip(
             tables.items(), _describe_all([*rows.values()], encoder), strict=True
         )

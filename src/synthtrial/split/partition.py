@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
 
+from synthtrial.core.columns import GROUP, LABEL
 from synthtrial.core.errors import UserError
 
 TRIES = 50
@@ -15,17 +16,17 @@ FEWEST_TRAINING = 2
 
 def folds_of(images: pd.DataFrame, count: int, seed: int) -> pd.Series:
     """A fold for each image, such that the other folds always hold enough of every class to train on."""
-    groups = images["group"].nunique()
-    if groups < count or images["label"].value_counts().max() < count:
+    groups = images[GROUP].nunique()
+    if groups < count or images[LABEL].value_counts().max() < count:
         raise UserError(f"{groups} patients are too few for {count} folds. Lower split.folds, or add patients.")
     rng = np.random.default_rng(seed)
     for _ in range(TRIES):
         fold = pd.Series(0, images.index)
         splitter = StratifiedGroupKFold(count, shuffle=True, random_state=int(rng.integers(2**31)))
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # a rare class: the audit says so
-            for number, (_, tested) in enumerate(splitter.split(images, images["label"], images["group"])):
+            for number, (_, tested) in enumerate(splitter.split(images, images[LABEL], images[GROUP])):
                 fold.iloc[tested] = number
-        sizes = pd.crosstab(fold, images["label"])
+        sizes = pd.crosstab(fold, images[LABEL])
         left = sizes.sum() - sizes.max()
         if left.min() >= FEWEST_TRAINING and fold.nunique() == count:
             return fold
@@ -37,8 +38,8 @@ def folds_of(images: pd.DataFrame, count: int, seed: int) -> pd.Series:
 
 def drawn_from(images: pd.DataFrame, start: pd.Series, wanted: int, seed: int) -> pd.Series:
     """The images in `start`, and random groups until each class has `wanted` images. A sixth of a class is left."""
-    counts = pd.crosstab(images["group"], images["label"])
-    most, chosen = counts.sum().to_numpy() * 5 // 6, set(images.loc[start, "group"])
+    counts = pd.crosstab(images[GROUP], images[LABEL])
+    most, chosen = counts.sum().to_numpy() * 5 // 6, set(images.loc[start, GROUP])
     taken, rest = (
         counts.loc[list(chosen)].sum().to_numpy(),
         counts.drop(index=list(chosen)).sample(frac=1, random_state=seed),
@@ -47,7 +48,7 @@ def drawn_from(images: pd.DataFrame, start: pd.Series, wanted: int, seed: int) -
         if (taken < wanted)[row > 0].any() and (taken + row <= most)[row > 0].all():
             chosen.add(group)
             taken = taken + row
-    return images["group"].isin(chosen)
+    return images[GROUP].isin(chosen)
 
 
 def validation_of(
@@ -58,11 +59,11 @@ def validation_of(
     A class always keeps at least half of its images for training. So a class from one slide is only in training.
     One with more than `keep` images keeps that many.
     """
-    counts = pd.crosstab(images["group"], images["label"])
+    counts = pd.crosstab(images[GROUP], images[LABEL])
     totals = counts.sum().to_numpy()
     target = np.minimum(share * totals, cap or np.inf)
     most = np.minimum(totals // 2, totals - np.where(totals > keep, keep, FEWEST_TRAINING))
-    chosen = set(images.loc[start, "group"])
+    chosen = set(images.loc[start, GROUP])
     taken = counts.loc[list(chosen)].sum().to_numpy()
 
     def cost(held: np.ndarray) -> float:
@@ -73,4 +74,4 @@ def validation_of(
         if cost(taken + row) < cost(taken) and (taken + row <= most)[row > 0].all():
             chosen.add(group)
             taken = taken + row
-    return images["group"].isin(chosen)
+    return images[GROUP].isin(chosen)

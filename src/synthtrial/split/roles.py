@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from synthtrial.core.columns import GROUP, IMAGE, LABEL, ORDER, ROLE, RUN, SHARED, TRAIT, unprefixed
 from synthtrial.core.errors import UserError, nearest
 from synthtrial.core.seeds import seed_for
+from synthtrial.outputs.fetch import FAMILY, GIVEN, LEAKED
 from synthtrial.split.params import SplitParams
 from synthtrial.split.partition import FEWEST_TRAINING, drawn_from, folds_of, validation_of
 
@@ -28,22 +30,22 @@ class Split:
 
 def split(manifest: pd.DataFrame, segmenter_images: list[int], params: SplitParams, runs: int, seed: int) -> Split:
     """The groups of the images that trained the segmenter are never tested."""
-    external = manifest[manifest["given"] == "external"]
+    external = manifest[manifest[GIVEN] == "external"]
     # Without a given test set all images are split anew, and only overlap with the external set still matters.
-    leaks = manifest["leaked"] & (manifest["group"].isin(external["group"]) | bool((manifest["given"] == "test").any()))
-    images = manifest[~leaks & (manifest["given"] != "external")]
+    leaks = manifest[LEAKED] & (manifest[GROUP].isin(external[GROUP]) | bool((manifest[GIVEN] == "test").any()))
+    images = manifest[~leaks & (manifest[GIVEN] != "external")]
     _check_classes(images, external)
     notes = []
     if leaked := int(leaks.sum()):
         notes.append(f"Images left out for sharing a patient or a copy across the given split: {leaked}.")
-    testable = ~images["group"].isin(manifest.loc[segmenter_images, "group"])
+    testable = ~images[GROUP].isin(manifest.loc[segmenter_images, GROUP])
     scheme, tests = _tests(images, testable, params, runs, seed, notes)
     if params.shared and scheme != "given":
         raise UserError("split.shared needs a given test set, since folds cannot share a split. Set it to false.")
     parts = []
     for run, held in enumerate(tests):
         origin = 0 if params.shared else run
-        rest = images[~images["group"].isin(images.loc[held, "group"])]
+        rest = images[~images[GROUP].isin(images.loc[held, GROUP])]
         train, val = _train_and_validation(rest, scheme == "given", params, seed_for(seed, "validation", origin), notes)
         order, reserve = seed_for(seed, "order", origin), pd.Series(False, train.index)
         if params.reserve:
@@ -52,19 +54,21 @@ def split(manifest: pd.DataFrame, segmenter_images: list[int], params: SplitPara
         roles = {
             "train": _first(train[~reserve], order, params.train_cap, params.balance_train, params.train_share),
             "val": _first(val, order, params.validation_cap),
-            "reserve": _first(train[reserve], order, params.reserve) if reserve.any() else train[:0].assign(order=0),
+            "reserve": _first(train[reserve], order, params.reserve)
+            if reserve.any()
+            else train[:0].assign(**{ORDER: 0}),
             # Not seeded by the run, so that runs which share a test set share its capped form too.
             "test": _first(tested, seed_for(seed, "test"), params.test_cap, params.balance_test),
-            "external": _distinct(external).assign(order=0),
+            "external": _distinct(external).assign(**{ORDER: 0}),
         }
         if run != origin:  # the same images in another order, and so another seed set
             roles |= {role: _first(roles[role], seed_for(seed, "order", run), None) for role in ("train", "val")}
-        _check_run(run, roles, set(images["label"]), notes)
-        parts += [part.assign(run=run, role=role) for role, part in roles.items()]
+        _check_run(run, roles, set(images[LABEL]), notes)
+        parts += [part.assign(**{RUN: run}, **{ROLE: role}) for role, part in roles.items()]
     ever_tested = images[pd.concat(tests, axis=1).any(axis=1) & testable]
     copies = sum(len(part) - len(_distinct(part)) for part in (ever_tested, external))
-    table = pd.concat(parts, ignore_index=True)[["run", "image", "role", "order", "group", "label"]]
-    table = table.assign(shared=True) if params.shared else table
+    table = pd.concat(parts, ignore_index=True)[[RUN, IMAGE, ROLE, ORDER, GROUP, LABEL]]
+    table = table.assign(**{SHARED: True}) if params.shared else table
     return Split(table, scheme, list(dict.fromkeys(notes)), leaked, copies)
 
 
@@ -72,7 +76,7 @@ def _tests(
     images: pd.DataFrame, testable: pd.Series, params: SplitParams, runs: int, seed: int, notes: list[str]
 ) -> tuple[str, list[pd.Series]]:
     """The scheme's name and, for each run, the images held out of it."""
-    given = images["given"] == "test"
+    given = images[GIVEN] == "test"
     if given.any():
         if params.hold_out or params.folds != "auto":
             raise UserError(
@@ -80,9 +84,9 @@ def _tests(
                 "Reset them to auto and null, or set data.given_split to ignore."
             )
         return "given", [given] * runs
-    if (images["given"] != "").any():
+    if (images[GIVEN] != "").any():
         notes.append("The given split has no test part, so all images are split anew.")
-    if used_up := sorted(set(images["label"]) - set(images.loc[testable, "label"])):
+    if used_up := sorted(set(images[LABEL]) - set(images.loc[testable, LABEL])):
         raise UserError(
             f"Every patient of class '{used_up[0]}' trained the segmenter, so none is left to test. "
             "Lower crop.segmenter.reserve, or give it other images in data.masks."
@@ -104,7 +108,7 @@ def _tests(
 
 def _auto_folds(images: pd.DataFrame, runs: int) -> int:
     """Five, or as many as runs if that is 3 or 4. If no class has five patients, as many as the largest has."""
-    patients = images.groupby("label")["group"].nunique().max()
+    patients = images.groupby(LABEL)[GROUP].nunique().max()
     return max(patients, 2) if patients < 5 else runs if runs in (3, 4) else 5
 
 
@@ -115,13 +119,13 @@ def _folds(images: pd.DataFrame, testable: pd.Series, count: int, runs: int, see
 
 
 def _one_value_at_a_time(images: pd.DataFrame, params: SplitParams, runs: int) -> list[pd.Series]:
-    columns = [name.removeprefix("meta_") for name in images.columns if name.startswith("meta_")]
+    columns = unprefixed(TRAIT, images.columns)
     if params.hold_out not in columns:
         hint = f"did you mean '{nearest(params.hold_out, columns)}'?" if columns else "give a table as data.labels."
         raise UserError(f"split.hold_out is '{params.hold_out}', but the data have no such column; {hint}")
     if params.folds != "auto":
         raise UserError("split.hold_out makes the folds, so set split.folds to auto.")
-    column = images[f"meta_{params.hold_out}"].fillna("")
+    column = images[TRAIT + params.hold_out].fillna("")
     if blank := (column == "").sum():
         raise UserError(f"{blank} images have no {params.hold_out}. Fill the column in, or list them in data.exclude.")
     values = sorted(column.unique())
@@ -136,8 +140,8 @@ def _one_value_at_a_time(images: pd.DataFrame, params: SplitParams, runs: int) -
 def _train_and_validation(
     rest: pd.DataFrame, keep_given: bool, params: SplitParams, seed: int, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    chosen = (rest["given"] == "val") & keep_given
-    if chosen.groupby(rest["label"]).sum().min() < FEW_GIVEN:
+    chosen = (rest[GIVEN] == "val") & keep_given
+    if chosen.groupby(rest[LABEL]).sum().min() < FEW_GIVEN:
         if chosen.any():
             notes.append(f"The given validation set has under {FEW_GIVEN} images of a class; training tops it up.")
         keep = params.train_cap if params.train_cap and params.folds == "none" else FEWEST_TRAINING
@@ -147,19 +151,19 @@ def _train_and_validation(
 
 def _distinct(images: pd.DataFrame) -> pd.DataFrame:
     """One image of each family of copies, since a picture that is scored twice would count twice."""
-    return images.drop_duplicates("family")
+    return images.drop_duplicates(FAMILY)
 
 
 def _first(images: pd.DataFrame, seed: int, cap: int | None, balance: bool = False, share: float = 1) -> pd.DataFrame:
     """The first images of each class in a random order, so that a smaller cap keeps a subset of a larger one's."""
     shuffled = images.sample(frac=1, random_state=seed)
-    ranked = shuffled.assign(order=shuffled.groupby("label").cumcount())
-    limits = (share * ranked["label"].value_counts()).apply(np.ceil).clip(upper=cap)
-    return ranked[ranked["order"] < (limits.min() if balance else limits[ranked["label"]].to_numpy())]
+    ranked = shuffled.assign(**{ORDER: shuffled.groupby(LABEL).cumcount()})
+    limits = (share * ranked[LABEL].value_counts()).apply(np.ceil).clip(upper=cap)
+    return ranked[ranked[ORDER] < (limits.min() if balance else limits[ranked[LABEL]].to_numpy())]
 
 
 def _check_classes(images: pd.DataFrame, external: pd.DataFrame) -> None:
-    groups = images.groupby("label")["group"].nunique()
+    groups = images.groupby(LABEL)[GROUP].nunique()
     if len(groups) < 2:
         raise UserError(f"A study needs two classes or more, and these data have {list(groups.index)}.")
     if groups.min() < 2:
@@ -167,12 +171,12 @@ def _check_classes(images: pd.DataFrame, external: pd.DataFrame) -> None:
             f"Class '{groups.idxmin()}' comes from one patient, so it cannot be both trained and tested on. "
             "Add patients, correct data.patient_pattern, or leave the class out with data.subset."
         )
-    if unknown := sorted(set(external["label"]) - set(groups.index)):
+    if unknown := sorted(set(external[LABEL]) - set(groups.index)):
         raise UserError(f"data.external has the classes {unknown}, which are not among {list(groups.index)}.")
 
 
 def _check_run(run: int, roles: dict[str, pd.DataFrame], classes: set[str], notes: list[str]) -> None:
-    trained = roles["train"]["label"].value_counts().reindex(sorted(classes), fill_value=0)
+    trained = roles["train"][LABEL].value_counts().reindex(sorted(classes), fill_value=0)
     if trained.min() < FEWEST_TRAINING:
         raise UserError(
             f"Class '{trained.idxmin()}' is too small to split: run {run} would train on {trained.min()} of them. "
@@ -181,5 +185,5 @@ def _check_run(run: int, roles: dict[str, pd.DataFrame], classes: set[str], note
     for role, name in (("val", "validation"), ("test", "test")):
         if roles[role].empty:
             raise UserError(f"Run {run} has no {name} images: too few patients. Add some, or use fewer folds.")
-        if absent := sorted(classes - set(roles[role]["label"])):
+        if absent := sorted(classes - set(roles[role][LABEL])):
             notes.append(f"Run {run} has no {name} images of {', '.join(absent)}.")

@@ -8,14 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from synthtrial.core.columns import CHANCE, GROUP, IMAGE, LABEL, PREDICTION, RUN, TRAIT
 from synthtrial.core.errors import UserError, nearest
-from synthtrial.outputs.methods import Comparison
+from synthtrial.outputs.methods import METHOD, Comparison
 from synthtrial.outputs.stats import Finding
 from synthtrial.stats.comparisons import findings_of
 from synthtrial.stats.params import StatsParams
 from synthtrial.stats.trial import Trial, align
 
-COLUMNS = ("method", "run", "image", "group", "label", "prediction")
+COLUMNS = (METHOD, RUN, IMAGE, GROUP, LABEL, PREDICTION)
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def compare_predictions(
     """
     params = params or StatsParams()
     predictions, labels, notes = _tidy(table, params.subgroups)
-    known = list(predictions["method"].unique())
+    known = list(predictions[METHOD].unique())
     for name in [control, *(methods or [])]:
         if name not in known:
             raise UserError(f"There is no method '{name}'. Did you mean '{nearest(name, known)}'?")
@@ -45,7 +46,7 @@ def compare_predictions(
     if not asked:
         raise UserError(f"There is no method to compare with the control '{control}'.")
     if methods:
-        predictions = predictions[predictions["method"].isin([control, *methods])]
+        predictions = predictions[predictions[METHOD].isin([control, *methods])]
     trial = align(predictions, labels, params)
     return Compared(findings_of(trial.in_units(), asked), trial, notes)
 
@@ -60,9 +61,9 @@ def _tidy(table: pd.DataFrame, subgroups: list[str]) -> tuple[pd.DataFrame, pd.D
         return spelled.setdefault(text.casefold(), text)
 
     columns = {name: _text(_column(table, name), class_name if name in COLUMNS[-2:] else str) for name in COLUMNS}
-    columns |= {f"meta_{name}": _text(_column(table, name), str) for name in subgroups}
-    runs = columns["run"]  # in their own order, 2 before 10, whatever the order of the rows
-    columns["run"] = runs.reorder_categories(sorted(runs.categories, key=lambda name: (len(name), name)))
+    columns |= {TRAIT + name: _text(_column(table, name), str) for name in subgroups}
+    runs = columns[RUN]  # in their own order, 2 before 10, whatever the order of the rows
+    columns[RUN] = runs.reorder_categories(sorted(runs.categories, key=lambda name: (len(name), name)))
     tidy = pd.DataFrame(columns, index=table.index)
     blank = tidy[list(COLUMNS)].isna()
     empty = blank.all(axis=1).to_numpy()
@@ -76,7 +77,7 @@ def _tidy(table: pd.DataFrame, subgroups: list[str]) -> tuple[pd.DataFrame, pd.D
                 f"Row {blank[name].idxmax()} has no {name}. Fill it in, or remove that image from every method."
             )
 
-    true, called = (set(tidy[name].cat.categories) for name in ("label", "prediction"))
+    true, called = (set(tidy[name].cat.categories) for name in (LABEL, PREDICTION))
     if not true & called:
         raise UserError(
             f"No prediction (such as '{min(called)}') is among the labels (such as '{min(true)}'). Use the same names."
@@ -94,15 +95,15 @@ def _tidy(table: pd.DataFrame, subgroups: list[str]) -> tuple[pd.DataFrame, pd.D
     notes += [
         f"Column '{column}' names no class and was not used." for name, column in given.items() if name not in classes
     ]
-    probabilities = {f"p_{name}": _numbers(table[given[name]]) for name in classes if name in given}
-    if lacking := [f"p_{name}" for name in classes if probabilities and name not in given]:
+    probabilities = {CHANCE + name: _numbers(table[given[name]]) for name in classes if name in given}
+    if lacking := [CHANCE + name for name in classes if probabilities and name not in given]:
         if len(classes) > 2:
             raise UserError(
                 f"There is no column '{lacking[0]}'. Check how that class is spelled in label and prediction, "
                 "and give the probabilities of every class, or of none."
             )
         probabilities[lacking[0]] = 1 - next(iter(probabilities.values()))
-    return tidy[["method", "run", "image", "prediction"]].assign(**probabilities), _labels(tidy), notes
+    return tidy[[METHOD, RUN, IMAGE, PREDICTION]].assign(**probabilities), _labels(tidy), notes
 
 
 def _column(table: pd.DataFrame, name: str) -> pd.Series:
@@ -141,14 +142,14 @@ def _numbers(column: pd.Series) -> pd.Series:
 
 def _labels(tidy: pd.DataFrame) -> pd.DataFrame:
     """One row an image, which must have the same label and group wherever it appears."""
-    labels = tidy.drop(columns=["method", "run", "prediction"]).drop_duplicates("image")
-    first = pd.Index(labels["image"].cat.codes).get_indexer(pd.Index(tidy["image"].cat.codes))
-    for name in ("label", "group"):
+    labels = tidy.drop(columns=[METHOD, RUN, PREDICTION]).drop_duplicates(IMAGE)
+    first = pd.Index(labels[IMAGE].cat.codes).get_indexer(pd.Index(tidy[IMAGE].cat.codes))
+    for name in (LABEL, GROUP):
         differs = tidy[name].cat.codes.to_numpy() != labels[name].cat.codes.to_numpy()[first]
         if differs.any():
             row = int(differs.argmax())
             raise UserError(
-                f"Image '{tidy['image'].iloc[row]}' has the {name} '{labels[name].iloc[first[row]]}' in row "
+                f"Image '{tidy[IMAGE].iloc[row]}' has the {name} '{labels[name].iloc[first[row]]}' in row "
                 f"{labels.index[int(first[row])]} but '{tidy[name].iloc[row]}' in row {tidy.index[int(row)]}. "
                 "An image's name must mean the same image in every run."
             )

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from synthtrial.core.columns import TRAIT
 from synthtrial.core.errors import UserError, nearest
 from synthtrial.core.params import Section
 
@@ -67,7 +68,7 @@ class StatsParams(Section):
                 f"stats.grades must name every class once, in order. The classes are: {', '.join(classes)}."
             )
         for name in self.subgroups:
-            _require("subgroups", name, [column.removeprefix("meta_") for column in columns], "column")
+            _require("subgroups", name, [column.removeprefix(TRAIT) for column in columns], "column")
         if self.prevalence is not None and self.positive_among(classes) is None:
             raise UserError("stats.prevalence is the share of one class. Name that class in stats.positive.")
 

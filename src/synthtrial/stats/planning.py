@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from synthtrial.core.columns import GROUP, IMAGE, LABEL, RUN
 from synthtrial.outputs.stats import FEWEST_PATIENTS
 from synthtrial.stats.variance import Estimate, overlap_of
 
@@ -54,10 +55,10 @@ def runs_can_help(found: Estimate, *, alpha: float, margin: float) -> bool:
 
 def expected_reach(tested: pd.DataFrame, alpha: float) -> float:
     """The half-width to expect of a difference in balanced accuracy, from each run's test images alone."""
-    patients = tested.drop_duplicates(["run", "label", "group"]).groupby("label")["group"]
-    each, repeats, runs = patients.nunique(), patients.size() / patients.nunique(), tested["run"].nunique()
+    patients = tested.drop_duplicates([RUN, LABEL, GROUP]).groupby(LABEL)[GROUP]
+    each, repeats, runs = patients.nunique(), patients.size() / patients.nunique(), tested[RUN].nunique()
     sampling = ((LASTING + PASSING / repeats) / each).sum() / len(each) ** 2
-    shared = len(tested) == runs * tested["image"].nunique()
+    shared = len(tested) == runs * tested[IMAGE].nunique()
     variance = max(sampling + RUN_SPREAD**2 / runs, sampling * overlap_of(runs, shared=shared))
     return float(-stdtrit(max(min(runs, each.sum()) - 1, 1), alpha / 2) * math.sqrt(variance))
 

@@ -64,7 +64,7 @@ def selectors(trial: Trial, methods: Methods) -> pd.DataFrame:
                 found, deltas = difference(trial.layout, score, theirs), by_run - their_runs
                 row += [control.name, found.value, *found.interval(trial.params.alpha), found.p]
                 row += classical.over_runs(deltas[~np.isnan(deltas)]).values()
-            rows.append(dict(zip(COLUMNS["selectors"].split(), row, strict=False)))
+            rows.append(dict(zip(COLUMNS["selectors"], row, strict=False)))
     return table_of("selectors", rows)
 
 

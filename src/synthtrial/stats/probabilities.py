@@ -10,7 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from synthtrial.outputs.stats import table_of
+from synthtrial.core.columns import CHANCE, GROUP, IMAGE, LABEL, PREDICTION, RUN, prefixed
+from synthtrial.outputs.methods import METHOD
+from synthtrial.outputs.stats import SHIFTED_CHANCE, table_of
 from synthtrial.stats.layout import Floats
 from synthtrial.stats.linear import Linear
 from synthtrial.stats.trial import Trial
@@ -105,14 +107,14 @@ def decisions(trial: Trial, methods: list[str]) -> pd.DataFrame:
 def predictions(by_image: Trial, methods: list[str], shares: Floats) -> pd.DataFrame:
     """Every answer beside the truth."""
     layout, names = by_image.layout, np.array(by_image.classes, dtype=object)
-    cases = by_image.cases[["image", "group", "label"]].iloc[layout.case].reset_index(drop=True)
+    cases = by_image.cases[[IMAGE, GROUP, LABEL]].iloc[layout.case].reset_index(drop=True)
     parts = [table_of("predictions", []).filter(regex=r"^\w+$")] * (not methods)
     for method in methods:
         answers = by_image.answers[method]
-        part = cases.assign(method=method, run=np.array(by_image.run_names)[layout.run])
-        part["prediction"] = names[answers.prediction]
+        part = cases.assign(**{METHOD: method, RUN: np.array(by_image.run_names)[layout.run]})
+        part[PREDICTION] = names[answers.prediction]
         if (given := answers.probability) is not None:
-            part[[f"p_{name}" for name in names]] = given.astype(np.float32)
-            part[[f"shifted_{name}" for name in names]] = shift(given, shares).astype(np.float32)
+            part[prefixed(CHANCE, names)] = given.astype(np.float32)
+            part[prefixed(SHIFTED_CHANCE, names)] = shift(given, shares).astype(np.float32)
         parts.append(part)
     return pd.concat(parts)

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from synthtrial.core.columns import LABEL, ROLE, RUN, VALUE
 from synthtrial.core.files import write_csv
-from synthtrial.outputs.methods import BEST, Comparison, Methods
-from synthtrial.outputs.stats import Finding, StatsOutput, Summary
+from synthtrial.outputs.methods import BEST, METHOD, Comparison, Methods
+from synthtrial.outputs.stats import FPR, METRIC, OBSERVED, PREDICTED, SHIFTED, TPR, Finding, StatsOutput, Summary
 from synthtrial.stats import pool, probabilities, roc, tables
 from synthtrial.stats.comparisons import analysis_of, findings_of, methods_in
 from synthtrial.stats.params import StatsParams
@@ -35,7 +36,7 @@ def analyse(
     keyed: bool = True,
 ) -> dict[str, Scored]:
     """The results for each role: "test", and "external" if there is such a set. Each has its own Holm's correction."""
-    external = (predictions["role"] == "external").to_numpy()
+    external = (predictions[ROLE] == "external").to_numpy()
     parts = (
         {"test": predictions[~external], "external": predictions[external]} if external.any() else {"test": predictions}
     )
@@ -44,9 +45,7 @@ def analyse(
 
 def _trials(predictions: pd.DataFrame, labels: pd.DataFrame, params: StatsParams, keyed: bool) -> list[Trial]:
     """The arms' and then, if the pool was trained in fewer runs, that of the pool and its systems."""
-    everywhere = predictions["method"].isin(
-        predictions.loc[predictions["run"] == predictions["run"].max(), "method"].unique()
-    )
+    everywhere = predictions[METHOD].isin(predictions.loc[predictions[RUN] == predictions[RUN].max(), METHOD].unique())
     parts = [predictions] if everywhere.all() else [predictions[everywhere], predictions[~everywhere]]
     return [replace(align(part, labels, params), keyed=keyed) for part in parts]
 
@@ -83,7 +82,7 @@ def _score(by_image: list[Trial], methods: Methods, comparisons: list[Comparison
         "agreement": pool.agreement(trials[-1], methods),
         "selectors": pool.selectors(trials[-1], methods),
     }
-    own = found["scores"][found["scores"]["method"] == BEST.name].set_index("metric")["value"]
+    own = found["scores"][found["scores"][METHOD] == BEST.name].set_index(METRIC)[VALUE]
     best = {
         name: round(float(own[name]), 4) if name in own else None for name in ("balanced_accuracy", "accuracy", "auc")
     }
@@ -120,18 +119,18 @@ def write_results(results: dict[str, Scored], out: StatsOutput) -> None:
     summary = replace(test.summary, external=external.summary if external else None)
     out.summary.save(summary)
     for name, file in out.tables.items():
-        file.save(pd.concat([scored.tables[name].assign(role=role) for role, scored in results.items()]))
+        file.save(pd.concat([scored.tables[name].assign(**{ROLE: role}) for role, scored in results.items()]))
     out.brief.save({"comparisons": briefs(summary.comparisons, summary.alpha, summary.margin), "best": summary.best})
 
     shown = [BEST.name, *methods_in([*_family(summary.comparisons)])]
     curves = test.tables["roc"]
-    point = curves.groupby(["method", "label"]).cumcount()
-    mean = curves.groupby(["method", point], sort=False)[["fpr", "tpr"]].mean().reset_index("method")
-    one = curves["label"].nunique() == 1
+    point = curves.groupby([METHOD, LABEL]).cumcount()
+    mean = curves.groupby([METHOD, point], sort=False)[[FPR, TPR]].mean().reset_index(METHOD)
+    one = curves[LABEL].nunique() == 1
     plots = {
-        "roc": mean.assign(label=curves["label"].iloc[0] if one else "mean of the classes"),
-        "calibration": test.tables["calibration"].query("shifted == False")[["method", "predicted", "observed"]],
+        "roc": mean.assign(**{LABEL: curves[LABEL].iloc[0] if one else "mean of the classes"}),
+        "calibration": test.tables["calibration"].query(f"{SHIFTED} == False")[[METHOD, PREDICTED, OBSERVED]],
         "runs": test.tables["runs"],
     }
     for name, table in plots.items():
-        write_csv(out.plots / f"{name}.csv", table[table["method"].isin(shown)].round(4))
+        write_csv(out.plots / f"{name}.csv", table[table[METHOD].isin(shown)].round(4))

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
+from synthtrial.core.columns import CONFIDENCE, IMAGE, LABEL, PREDICTION, RUN
 from synthtrial.outputs.methods import Comparison
-from synthtrial.outputs.stats import Finding, table_of
+from synthtrial.outputs.stats import RUNS_TESTED, RUNS_WRONG, Finding, table_of
 from synthtrial.stats.comparisons import difference_in, methods_in
 from synthtrial.stats.linear import Linear
 from synthtrial.stats.metrics import METRICS, OF_POSITIVE
@@ -128,13 +129,13 @@ def mistakes(by_image: Trial, method: str) -> pd.DataFrame:
     case, called = layout.case[wrong], answers.prediction[wrong]
     table = pd.DataFrame(
         {
-            "image": by_image.cases["image"].to_numpy()[case],
-            "run": np.array(by_image.run_names)[layout.run[wrong]],
-            "label": names[layout.label[wrong]],
-            "prediction": names[called],
-            "confidence": np.nan if answers.probability is None else answers.probability[wrong, called],
-            "runs_wrong": np.bincount(case)[case],
-            "runs_tested": np.bincount(layout.case)[case],
+            IMAGE: by_image.cases[IMAGE].to_numpy()[case],
+            RUN: np.array(by_image.run_names)[layout.run[wrong]],
+            LABEL: names[layout.label[wrong]],
+            PREDICTION: names[called],
+            CONFIDENCE: np.nan if answers.probability is None else answers.probability[wrong, called],
+            RUNS_WRONG: np.bincount(case)[case],
+            RUNS_TESTED: np.bincount(layout.case)[case],
         }
     )
-    return table.sort_values(["confidence", "runs_wrong"], ascending=False).drop_duplicates("image").head(_MISTAKES)
+    return table.sort_values([CONFIDENCE, RUNS_WRONG], ascending=False).drop_duplicates(IMAGE).head(_MISTAKES)

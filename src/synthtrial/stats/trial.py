@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from synthtrial.core.columns import CHANCE, GROUP, IMAGE, LABEL, PREDICTION, RUN, unprefixed
 from synthtrial.core.errors import UserError
+from synthtrial.outputs.methods import METHOD
 from synthtrial.stats.layout import Answers, Floats, Ints, Layout, codes
 from synthtrial.stats.linear import Linear
 from synthtrial.stats.metrics import Scorer
@@ -97,17 +99,17 @@ def align(predictions: pd.DataFrame, labels: pd.DataFrame, params: StatsParams) 
     """Pair `method, run, image, prediction[, p_<class>]` with `image, label, group`, which has one row an image."""
     if predictions.empty:
         raise UserError("There are no predictions to score.")
-    method, methods = pd.factorize(predictions["method"])
-    run, run_names = pd.factorize(predictions["run"], sort=True)
-    called, called_names = pd.factorize(predictions["prediction"])
-    case = pd.Index(labels["image"]).get_indexer(pd.Index(predictions["image"]))
+    method, methods = pd.factorize(predictions[METHOD])
+    run, run_names = pd.factorize(predictions[RUN], sort=True)
+    called, called_names = pd.factorize(predictions[PREDICTION])
+    case = pd.Index(labels[IMAGE]).get_indexer(pd.Index(predictions[IMAGE]))
     if (case < 0).any():
-        raise UserError(f"Image {predictions['image'].iloc[np.argmin(case)]} has a prediction but no label.")
-    scored = [column.removeprefix("p_") for column in predictions.columns if column.startswith("p_")]
-    classes = sorted({*labels["label"].unique(), *called_names, *scored})
+        raise UserError(f"Image {predictions[IMAGE].iloc[np.argmin(case)]} has a prediction but no label.")
+    scored = unprefixed(CHANCE, predictions.columns)
+    classes = sorted({*labels[LABEL].unique(), *called_names, *scored})
     params.check_against(classes, list(labels.columns))
     prediction = pd.Index(classes).get_indexer(pd.Index(list(called_names)))[called]
-    columns = [predictions[f"p_{name}"].to_numpy() for name in classes] if sorted(scored) == classes else []
+    columns = [predictions[CHANCE + name].to_numpy() for name in classes] if sorted(scored) == classes else []
 
     key = run * len(labels) + case
     keys = np.flatnonzero(np.bincount(key))
@@ -120,14 +122,14 @@ def align(predictions: pd.DataFrame, labels: pd.DataFrame, params: StatsParams) 
             odd = int(np.argmax(counts != 1))
             at_run, at_case = divmod(int(keys[odd]), len(labels))
             raise UserError(
-                f"Method '{name}' has {counts[odd]} predictions for image {labels['image'].iloc[at_case]} in run "
+                f"Method '{name}' has {counts[odd]} predictions for image {labels[IMAGE].iloc[at_case]} in run "
                 f"{run_names[at_run]}. A paired comparison needs exactly one from every method, on the same images "
                 "in the same runs."
             )
         answers[str(name)] = Answers(prediction[rows], _probabilities(columns, rows, str(name)))
     run, case = keys // len(labels), keys % len(labels)
-    label = pd.Index(classes).get_indexer(pd.Index(labels["label"]))[case]
-    layout = Layout(run, case, codes(pd.factorize(labels["group"])[0][case]), label, len(classes))
+    label = pd.Index(classes).get_indexer(pd.Index(labels[LABEL]))[case]
+    layout = Layout(run, case, codes(pd.factorize(labels[GROUP])[0][case]), label, len(classes))
     return Trial(layout, answers, classes, run_names.tolist(), labels, params)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from synthtrial.compute import hardware
+from synthtrial.core.columns import ROLE
 from synthtrial.data.survey import Survey
 from synthtrial.nets.pace import Pace, pace_of
 from synthtrial.nets.params import Encoder
@@ -38,8 +39,8 @@ class Planned:
 
 def planned(params: Params, seen: Survey, paces: Callable[..., Pace] = pace_of) -> Planned:
     roles = Rehearsal(params, seen, Path()).split.roles
-    epoch = int((roles["role"] == "train").sum()) / params.runs / params.train.recipe.batch
-    reach = expected_reach(roles[roles["role"] == "test"], params.stats.alpha * params.stats.share_of_alpha)
+    epoch = int((roles[ROLE] == "train").sum()) / params.runs / params.train.recipe.batch
+    reach = expected_reach(roles[roles[ROLE] == "test"], params.stats.alpha * params.stats.share_of_alpha)
     return Planned(params, estimate(params, seen, paces), reach, epoch)
 
 

@@ -9,6 +9,7 @@ import torch
 
 from synthtrial.compute import hardware
 from synthtrial.compute.rows import Rows
+from synthtrial.core.columns import LABEL
 from synthtrial.data.survey import Survey
 from synthtrial.gen.base import CHUNK, Checkpointed, Options, SeedSet
 from synthtrial.gen.checkpoints import CHECK_IMAGES
@@ -17,7 +18,7 @@ from synthtrial.gen.registry import GENERATORS
 from synthtrial.model.unusual import most_described
 from synthtrial.nets.pace import HEAD_SECONDS, Pace, Paces, Timer, clock, pace_of, seconds_a_step
 from synthtrial.nets.params import Encoder
-from synthtrial.outputs.verify import Synthetic
+from synthtrial.outputs.verify import ACCEPTED, Synthetic
 from synthtrial.study.params import Params
 from synthtrial.study.rehearsal import Rehearsal
 from synthtrial.train.arms import Plan, pool_plans, real_plans, synthetic_plans
@@ -80,14 +81,14 @@ def _parts(study: Rehearsal, timer: Timer) -> dict[str, float]:
         "Arms of real images": arms(real_plans(design, images, train)),
         "The pool": arms(pool_plans(shipped, images, train), train.race),
     }
-    known = Rows.of(images, design.roles.query("label >= 0"))
+    known = Rows.of(images, design.roles.query(f"{LABEL} >= 0"))
     first = timer.features(next(iter(train.models.values())), known)
     parts["A first model, and doubtful labels"] = _side_by_side([first, (1 + FOLDS) * HEAD_SECONDS])
     trained, held_out, tested = len(design.part(0, "train")), *map(len, scored[0])
     selecting = min(trained, params.select.max_images * len(design.classes)) + held_out + tested
     for name, options in params.gen.generators.items():
         made = study.candidates(name)
-        drawn, wanted = study.blank(f"drawn-{name}", len(made)), made["accepted"].sum() / params.runs
+        drawn, wanted = study.blank(f"drawn-{name}", len(made)), made[ACCEPTED].sum() / params.runs
         measuring = (wanted + trained + held_out) * (timer.encoding(params.verify.encoder) + IMAGE_SECONDS)
         runs = [_generator(study, options, wanted * params.gen.draws, timer) + measuring] * params.runs
         for run, (job, real, own) in enumerate(verifiers_of(design, images, made, params.verify, 0)):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from synthtrial.compute import hardware
+from synthtrial.core.columns import GROUP
 from synthtrial.data.survey import Survey
 from synthtrial.study.presets import merge
 from synthtrial.train.quick import PENALTY
@@ -111,7 +112,7 @@ def _split(seen: Survey, per_class: int | None) -> Tree:
     """Scarce data leave few validation images too. Unless groups are large, every other image is tested."""
     if not per_class:
         return {}
-    small_groups = len(seen.manifest) / seen.manifest["group"].nunique() <= max(2, per_class / 8)
+    small_groups = len(seen.manifest) / seen.manifest[GROUP].nunique() <= max(2, per_class / 8)
     spare = max(seen.classes.values()) >= 2 * per_class
     scarce = {"train_cap": per_class, "validation_cap": max(per_class // 4, FEWEST_VALIDATION)}
     return scarce | ({"folds": "none"} if small_groups and spare and not seen.test_images else {})

@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from synthtrial.core.columns import IMAGE, LABEL, ORDER, RUN, SUBCLASS
 from synthtrial.core.design import Design
 from synthtrial.data.survey import Survey
 from synthtrial.gen.generating import wanted_in
 from synthtrial.gen.quota import seed_set
+from synthtrial.outputs.verify import ACCEPTED, UNVERIFIED
 from synthtrial.split.params import SplitParams
 from synthtrial.split.roles import Split, split
 from synthtrial.split.sealing import sealed
@@ -31,9 +33,9 @@ class Rehearsal:
     def design(self) -> Design:
         """Subclasses are taken to be of equal size."""
         design, each = sealed(self.split), self.params.decompose.subclasses
-        known = design.roles[design.roles["label"] >= 0]
+        known = design.roles[design.roles[LABEL] >= 0]
         return design.with_subclasses(
-            known[["run", "image"]].assign(subclass=known["label"] * each + known["order"] % each)
+            known[[RUN, IMAGE]].assign(**{SUBCLASS: known[LABEL] * each + known[ORDER] % each})
         )
 
     def blank(self, name: str, count: int) -> Path:
@@ -54,8 +56,8 @@ class Rehearsal:
                 for subclass, wanted in enumerate(counts)
                 for draw in range(wanted * gen.draws)
             ]
-        table = pd.DataFrame(rows, columns=["run", "subclass", "accepted"]).reset_index(names="image")
-        return table.assign(unverified=table["accepted"])
+        table = pd.DataFrame(rows, columns=[RUN, SUBCLASS, ACCEPTED]).reset_index(names=IMAGE)
+        return table.assign(**{UNVERIFIED: table[ACCEPTED]})
 
 
 @functools.cache

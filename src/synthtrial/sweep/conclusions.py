@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from synthtrial.core.columns import RUN
 from synthtrial.core.files import write_csv
-from synthtrial.outputs.methods import OF_GENERATORS, Comparison, Methods
-from synthtrial.outputs.select import SelectOutput
+from synthtrial.outputs.methods import METHOD, OF_GENERATORS, Comparison, Methods
+from synthtrial.outputs.select import SCORE, SelectOutput
+from synthtrial.outputs.stats import CI_HIGH, CI_LOW, CONTROL_SCORE, DELTA, VERDICT
 from synthtrial.stats.comparisons import methods_in
 from synthtrial.stats.trial import Trial
 from synthtrial.sweep import choosing, planning
@@ -28,7 +30,7 @@ def conclude(results: list[Result], out: Path) -> Iterator[str]:
     ]
     if len(results) < 2 or not comparisons:
         return
-    runs = results[0].table(SelectOutput().predictions).groupby("method")["run"].nunique()
+    runs = results[0].table(SelectOutput().predictions).groupby(METHOD)[RUN].nunique()
     throughout = [each for each in comparisons if runs[each.method] == runs[each.control] == runs.max()]
     if throughout and throughout != comparisons:
         yield "Selectors are trained in fewer runs (train.pool_runs), so a best point is chosen for the arms only."
@@ -58,14 +60,14 @@ def _choice(results: list[Result], trial: Trial, comparisons: list[Comparison], 
         yield "No validation image is held out at every point, so no best point is chosen. See split.reserve."
         return
     by_point = [chosen[chosen["point"] == point].drop(columns="point") for point in range(len(results))]
-    write_csv(out / "chosen.csv", joined(results, by_point).sort_values(["method", "run"]))
+    write_csv(out / "chosen.csv", joined(results, by_point).sort_values([METHOD, RUN]))
     table = choosing.score_choice(trial, chosen, comparisons)
-    write_csv(out / "chosen-comparisons.csv", table[["score", "control_score", *SHOWN]])
+    write_csv(out / "chosen-comparisons.csv", table[[SCORE, CONTROL_SCORE, *SHOWN]])
     yield "With the point that each run chose on its validation images:"
     methods = methods_of(results)
-    for row in table.fillna({"verdict": "exploratory"}).to_dict("records"):
-        change = words.difference(row["delta"], row["ci_low"], row["ci_high"])
-        yield f"  {words.method(methods[row['method']])}: {change} points, {row['verdict']}"
+    for row in table.fillna({VERDICT: "exploratory"}).to_dict("records"):
+        change = words.difference(row[DELTA], row[CI_LOW], row[CI_HIGH])
+        yield f"  {words.method(methods[row[METHOD]])}: {change} points, {row[VERDICT]}"
 
 
 def _plan(table: pd.DataFrame, largest: int, methods: Methods) -> Iterator[str]:

@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from synthtrial.core.columns import VALUE
+from synthtrial.outputs.stats import CI_HIGH, CI_LOW
 from synthtrial.report.charts import canvas
 
 MARKERS = "osD^v"
@@ -36,10 +38,10 @@ def _lines(axes: Axes, table: pd.DataFrame, lines: list[str]) -> None:
     """Intervals stand side by side. Points are evenly spaced, since `all` is a value."""
     for position, (line, own) in enumerate(groups := table.groupby("line", sort=False)):
         look, places = _look(lines.index(str(line))), own["place"] + 0.3 * ((position + 0.5) / len(groups) - 0.5)
-        axes.plot(places, own["value"], **look)
-        ends = own[["ci_low", "ci_high"]].to_numpy(float).T
+        axes.plot(places, own[VALUE], **look)
+        ends = own[[CI_LOW, CI_HIGH]].to_numpy(float).T
         axes.vlines(places, *ends, color=look["color"], linewidth=0.8, alpha=0.6)
-    if table["ci_low"].min() < 0 < table["ci_high"].max():
+    if table[CI_LOW].min() < 0 < table[CI_HIGH].max():
         axes.axhline(0, color=canvas.GREY, linewidth=0.6)
 
 

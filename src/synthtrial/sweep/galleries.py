@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from synthtrial.core.columns import IMAGE, LABEL, RUN
 from synthtrial.core.files import in_colour, pictured
 from synthtrial.outputs.generate import GenerateOutput
 from synthtrial.report.charts import canvas
@@ -20,10 +21,10 @@ def write_galleries(results: list[Result], out: Path) -> None:
     for result in results:
         for name in result.params["gen"]["generators"]:
             made = GenerateOutput(name)
-            drawn = result.table(made.candidates).query("run == 0")
-            chosen = drawn.groupby("label").head(max(1, ACROSS // drawn["label"].nunique()))
+            drawn = result.table(made.candidates).query(f"{RUN} == 0")
+            chosen = drawn.groupby(LABEL).head(max(1, ACROSS // drawn[LABEL].nunique()))
             title = ", ".join([name, *(f"{key}={label(value)}" for key, value in result.point.items())])
-            rows[name, title] = np.hstack([*map(pictured, result.array(made.images)[chosen["image"]])])
+            rows[name, title] = np.hstack([*map(pictured, result.array(made.images)[chosen[IMAGE]])])
     if len({(name, row.tobytes()) for (name, _), row in rows.items()}) == len({name for name, _ in rows}):
         return
     (out / ".gitignore").write_text(f"# A synthetic image can copy a patient's.\n{NAME}\n")

@@ -11,13 +11,16 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import approx_fprime
 
+from synthtrial.core.columns import VALUE
+from synthtrial.outputs.methods import METHOD
+from synthtrial.outputs.stats import CI_HIGH, CI_LOW
 from synthtrial.stats.linear import Linear
 from synthtrial.stats.trial import Trial
 from synthtrial.stats.variance import estimate
 from synthtrial.sweep.together import at
 
 FACTORS = (2, 4)
-COLUMNS = ["question", "method", "real_images", "value", "ci_low", "ci_high"]
+COLUMNS = ["question", METHOD, "real_images", VALUE, CI_LOW, CI_HIGH]
 
 
 @dataclass(frozen=True)

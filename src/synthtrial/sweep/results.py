@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from dvc.api import DVCFileSystem
 
+from synthtrial.core.columns import ROLE
 from synthtrial.outputs.checks import ChecksOutput
 from synthtrial.outputs.files import Record, Table
 from synthtrial.outputs.methods import Methods
@@ -41,7 +42,7 @@ class Result:
         """Of a table with scores or predictions, only the test set's rows."""
         with self._files.open(file.path.as_posix()) as stream:
             table = file.load(stream)
-        return table.query("role == 'test'").drop(columns="role") if "role" in table else table
+        return table.query(f"{ROLE} == 'test'").drop(columns=ROLE) if ROLE in table else table
 
 
 def methods_of(results: list[Result]) -> Methods:

@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from synthtrial.core.columns import GROUP, IMAGE, LABEL, RUN
+from synthtrial.outputs.methods import METHOD
 from synthtrial.outputs.select import SelectOutput
 from synthtrial.outputs.split import SplitOutput
 from synthtrial.stats.params import StatsParams
@@ -15,11 +17,11 @@ def at(point: int, method: str) -> str:
 
 def together(results: list[Result], methods: list[str]) -> Trial | None:
     """Each point's answers, under the names that `at` gives. None if the points' test sets differ."""
-    tables = [(own := result.table(SelectOutput().predictions))[own["method"].isin(methods)] for result in results]
-    tested = [set(zip(table["run"], table["image"], strict=True)) for table in tables]
+    tables = [(own := result.table(SelectOutput().predictions))[own[METHOD].isin(methods)] for result in results]
+    tested = [set(zip(table[RUN], table[IMAGE], strict=True)) for table in tables]
     labels = [result.table(SplitOutput().test_labels) for result in results]
-    same = ["image", "label", "group"]
+    same = [IMAGE, LABEL, GROUP]
     if any(one != tested[0] for one in tested) or not all(one[same].equals(labels[0][same]) for one in labels):
         return None
-    named = [table.assign(method=at(point, "") + table["method"]) for point, table in enumerate(tables)]
+    named = [table.assign(**{METHOD: at(point, "") + table[METHOD]}) for point, table in enumerate(tables)]
     return align(pd.concat(named), labels[0], StatsParams(**results[0].params["stats"]))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from synthtrial.core.columns import LABEL, RUN, SUBCLASS
 from synthtrial.core.design import Design, rank_in_class
 from synthtrial.nets.fitting import Examples, TrainingData
 from synthtrial.nets.params import ModelParams, Recipe
@@ -60,8 +61,8 @@ def synthetic_plans(design: Design, images: Path, params: SyntheticArms, made: S
     kept = functools.cache(lambda rule: keep(made.verified, rule, made.images, next(iter(params.models.values()))))
 
     def examples(rule: str, run: int) -> Examples:
-        own = kept(rule).query(f"run == {run}")
-        return replace(Examples.of(made.images, own, "subclass"), soft=soft_labels(own))
+        own = kept(rule).query(f"{RUN} == {run}")
+        return replace(Examples.of(made.images, own, SUBCLASS), soft=soft_labels(own))
 
     def extend(control: Plan, variant: str | None, uses: list[tuple[float | str, str, str]]) -> Plan:
         trials = [
@@ -104,8 +105,8 @@ def _controls(design: Design, images: Path, params: Common) -> list[Plan]:
 def _real_data(design: Design, images: Path, augmented: bool) -> list[TrainingData]:
     return [
         TrainingData(
-            Examples.of(images, design.part(origin, "train"), "subclass"),
-            Examples.of(images, design.part(origin, "val"), "label"),
+            Examples.of(images, design.part(origin, "train"), SUBCLASS),
+            Examples.of(images, design.part(origin, "val"), LABEL),
             design.parents,
             augmented,
         )

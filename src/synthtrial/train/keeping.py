@@ -6,9 +6,12 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.compute.rows import Rows
+from synthtrial.core.columns import CONFIDENCE, RUN, SUBCLASS
 from synthtrial.core.files import open_images, side_of
 from synthtrial.nets.features import View, features_of
 from synthtrial.nets.params import Encoder
+from synthtrial.outputs.generate import WANTED
+from synthtrial.outputs.verify import ACCEPTED, PASSED, RECOGNISED, UNVERIFIED
 
 
 def keep(verified: pd.DataFrame, rule: str, drawn: Path, encoder: Encoder) -> pd.DataFrame:
@@ -18,16 +21,16 @@ def keep(verified: pd.DataFrame, rule: str, drawn: Path, encoder: Encoder) -> pd
     recognises, and `diverse` the most widely spread, in the encoder's features, of those that pass it.
     """
     if rule == "hard":
-        ranked = verified[verified["recognised"] == 1].sort_values("confidence", kind="stable")
-        return ranked[ranked.groupby(["run", "subclass"]).cumcount() < ranked["wanted"]]
-    if rule == "diverse" and verified["passed"].any():
-        parts = [part for _, part in verified[verified["passed"]].groupby(["run", "subclass"])]
+        ranked = verified[verified[RECOGNISED] == 1].sort_values(CONFIDENCE, kind="stable")
+        return ranked[ranked.groupby([RUN, SUBCLASS]).cumcount() < ranked[WANTED]]
+    if rule == "diverse" and verified[PASSED].any():
+        parts = [part for _, part in verified[verified[PASSED]].groupby([RUN, SUBCLASS])]
         encoder = encoder.sized(side_of(open_images(drawn)))
         features = features_of([View(encoder, Rows.of(drawn, part)) for part in parts])
         return pd.concat(
-            part.iloc[_spread(own[:], part["wanted"].iloc[0])] for part, own in zip(parts, features, strict=True)
+            part.iloc[_spread(own[:], part[WANTED].iloc[0])] for part, own in zip(parts, features, strict=True)
         )
-    return verified[verified["unverified" if rule == "unverified" else "accepted"]]
+    return verified[verified[UNVERIFIED if rule == "unverified" else ACCEPTED]]
 
 
 def _spread(features: np.ndarray, count: int) -> list[int]:

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.compute.rows import Rows
+from synthtrial.core.columns import IMAGE, ROLE, RUN
 from synthtrial.core.design import Design
 from synthtrial.core.seeds import seed_for
 from synthtrial.nets.training import Fitted, Training, fit_all, predict_all
 from synthtrial.nets.views import synthetic_images
-from synthtrial.outputs.train import Arm, TrainOutput
+from synthtrial.outputs.train import ARM, MODEL_NAME, TRIAL, Arm, TrainOutput
 from synthtrial.train.arms import Plan
 from synthtrial.train.costs import costs_of
 from synthtrial.train.params import NO_RACE, Race
@@ -45,8 +46,8 @@ def train_arms(
     ]
     answers = predict_all("Predictions", [(fitted, Rows.of(images, part)) for _, fitted, part in asked])
     tables = [
-        part[["run", "image", "role"]]
-        .assign(arm=plans[plan].method.name, model=model)
+        part[[RUN, IMAGE, ROLE]]
+        .assign(**{ARM: plans[plan].method.name, MODEL_NAME: model})
         .join(pd.DataFrame(answer).rename(columns=str))
         for ((plan, model, _), _, part), answer in zip(asked, answers, strict=True)
     ]
@@ -72,7 +73,7 @@ def train_arms(
         out.probabilities.save(pd.concat(tables))
         out.curves.save(
             pd.concat(
-                curve.assign(arm=plans[plan].method.name, model=model, run=run)
+                curve.assign(**{ARM: plans[plan].method.name}, **{MODEL_NAME: model}, **{RUN: run})
                 for (plan, model, run), curve in curves.items()
             )
         )
@@ -105,7 +106,7 @@ def _best_trials(trainings: dict[Cell, list[Training]]) -> tuple[dict[Cell, Fitt
     for cell, trials in trainings.items():
         tried = [next(fitted) for _ in trials]
         best = int(np.argmin([one.loss for one in tried])) if tried[1:] else 0
-        chosen[cell], curves[cell] = tried[best], pd.read_parquet(tried[best].curves).assign(trial=best)
+        chosen[cell], curves[cell] = tried[best], pd.read_parquet(tried[best].curves).assign(**{TRIAL: best})
     return chosen, curves
 
 

@@ -10,12 +10,22 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.compute.rows import Rows
+from synthtrial.core.columns import CONFIDENCE, RUN, SUBCLASS, THRESHOLD
 from synthtrial.core.design import Design
 from synthtrial.core.errors import UserError
 from synthtrial.core.seeds import seed_for
 from synthtrial.nets.fitting import Examples, TrainingData
 from synthtrial.nets.training import Training, fit_all, predict_all
-from synthtrial.outputs.generate import soft_labels
+from synthtrial.outputs.generate import DRAW, EXEMPT, WANTED, soft_labels
+from synthtrial.outputs.verify import (
+    ACCEPTED,
+    EXAMINED,
+    PASSED,
+    REAL_ACCURACY,
+    RECOGNISED,
+    SYNTHETIC_ACCURACY,
+    UNVERIFIED,
+)
 from synthtrial.verify.params import VerifyParams
 
 
@@ -23,26 +33,28 @@ def verify(
     design: Design, images: Path, candidates: pd.DataFrame, drawn: Path, params: VerifyParams, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The tables `verified` and `acceptance`."""
-    scored = candidates.assign(confidence=np.nan, recognised=np.nan, threshold=0.0, real_accuracy=np.nan)
+    scored = candidates.assign(**{CONFIDENCE: np.nan, RECOGNISED: np.nan, THRESHOLD: 0.0, REAL_ACCURACY: np.nan})
     if params.threshold:
         scored.update(_confidences(design, images, candidates, drawn, params, seed))
-    scored["threshold"] = scored["threshold"].mask(scored["exempt"], 0.0)
+    scored[THRESHOLD] = scored[THRESHOLD].mask(scored[EXEMPT], 0.0)
     soft = soft_labels(scored)  # an image that claims to be half of its class need only be recognised half as surely
-    claimed = 1.0 if soft is None else soft[np.arange(len(soft)), scored["subclass"]]
-    passed = ~(scored["confidence"] < claimed * scored["threshold"])
-    passed_before = passed.groupby([scored["run"], scored["subclass"]]).cumsum() - passed.astype(int)
-    scored["examined"] = passed_before < scored["wanted"]
-    scored["accepted"] = scored["examined"] & passed
-    scored["unverified"] = scored["draw"] < scored["wanted"]
-    acceptance = scored.groupby(["run", "subclass"], as_index=False).agg(
-        wanted=("wanted", "first"),
-        examined=("examined", "sum"),
-        accepted=("accepted", "sum"),
-        threshold=("threshold", "first"),
-        real_accuracy=("real_accuracy", "first"),
-        synthetic_accuracy=("recognised", "mean"),
+    claimed = 1.0 if soft is None else soft[np.arange(len(soft)), scored[SUBCLASS]]
+    passed = ~(scored[CONFIDENCE] < claimed * scored[THRESHOLD])
+    passed_before = passed.groupby([scored[RUN], scored[SUBCLASS]]).cumsum() - passed.astype(int)
+    scored[EXAMINED] = passed_before < scored[WANTED]
+    scored[ACCEPTED] = scored[EXAMINED] & passed
+    scored[UNVERIFIED] = scored[DRAW] < scored[WANTED]
+    acceptance = scored.groupby([RUN, SUBCLASS], as_index=False).agg(
+        **{
+            WANTED: (WANTED, "first"),
+            EXAMINED: (EXAMINED, "sum"),
+            ACCEPTED: (ACCEPTED, "sum"),
+            THRESHOLD: (THRESHOLD, "first"),
+            REAL_ACCURACY: (REAL_ACCURACY, "first"),
+            SYNTHETIC_ACCURACY: (RECOGNISED, "mean"),
+        },
     )
-    return scored.assign(passed=passed), acceptance
+    return scored.assign(**{PASSED: passed}), acceptance
 
 
 def verifiers_of(
@@ -50,8 +62,8 @@ def verifiers_of(
 ) -> Iterator[tuple[Training, pd.DataFrame, pd.DataFrame]]:
     """For each run: the verifier's training, the real images that set its thresholds, and the candidates."""
     for run in design.runs if params.threshold else ():
-        own = candidates[candidates["run"] == run]
-        known = np.arange(len(design.parents)) if params.knows == "all" else np.unique(own["subclass"])
+        own = candidates[candidates[RUN] == run]
+        known = np.arange(len(design.parents)) if params.knows == "all" else np.unique(own[SUBCLASS])
         train, val, own = (_among(known, part) for part in (design.part(run, "train"), design.part(run, "val"), own))
         if len(known) < 2 or val.empty:
             raise UserError(f"Run {run} generates too few subclasses to tell apart. Set verify.knows to all.")
@@ -74,19 +86,19 @@ def _confidences(
     results = []
     for reference, real, own, synthetic in zip(references, on_real, scored, on_drawn, strict=True):
         usual = _in_own_class(reference, real).groupby("output").mean()
-        threshold = params.threshold * own["output"].map(usual["confidence"])
-        accuracy = own["output"].map(usual["recognised"])
-        results.append(_in_own_class(own, synthetic).assign(threshold=threshold, real_accuracy=accuracy))
+        threshold = params.threshold * own["output"].map(usual[CONFIDENCE])
+        accuracy = own["output"].map(usual[RECOGNISED])
+        results.append(_in_own_class(own, synthetic).assign(**{THRESHOLD: threshold, REAL_ACCURACY: accuracy}))
     return pd.concat(results).drop(columns="output")
 
 
 def _among(known: np.ndarray, table: pd.DataFrame) -> pd.DataFrame:
     """The rows of known subclasses, with the verifier's output for each."""
-    kept = table[table["subclass"].isin(known)]
-    return kept.assign(output=np.searchsorted(known, kept["subclass"]))
+    kept = table[table[SUBCLASS].isin(known)]
+    return kept.assign(output=np.searchsorted(known, kept[SUBCLASS]))
 
 
 def _in_own_class(table: pd.DataFrame, probabilities: np.ndarray) -> pd.DataFrame:
     output = table["output"].to_numpy()
-    columns = {"output": output, "confidence": probabilities[np.arange(len(table)), output].astype(float)}
-    return pd.DataFrame(columns | {"recognised": (probabilities.argmax(1) == output).astype(float)}, table.index)
+    columns = {"output": output, CONFIDENCE: probabilities[np.arange(len(table)), output].astype(float)}
+    return pd.DataFrame(columns | {RECOGNISED: (probabilities.argmax(1) == output).astype(float)}, table.index)

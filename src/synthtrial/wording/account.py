@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from synthtrial.core.columns import GROUP, IMAGE, ROLE, RUN
 from synthtrial.outputs.fetch import Audit
 from synthtrial.outputs.split import SplitSummary
 from synthtrial.wording import words
@@ -20,7 +21,7 @@ class Account:
 
     @property
     def runs(self) -> int:
-        return self.roles["run"].nunique()
+        return self.roles[RUN].nunique()
 
     @property
     def left_out(self) -> dict[str, int]:
@@ -41,28 +42,28 @@ class Account:
 
     def images(self, role: str) -> int:
         """In an average run."""
-        return round((self.roles["role"] == role).sum() / self.runs)
+        return round((self.roles[ROLE] == role).sum() / self.runs)
 
     def groups(self, role: str) -> int:
         """In an average run."""
-        return round(len(self.roles[self.roles["role"] == role].drop_duplicates(["run", "group"])) / self.runs)
+        return round(len(self.roles[self.roles[ROLE] == role].drop_duplicates([RUN, GROUP])) / self.runs)
 
     def distinct(self, *roles: str, runs: int | None = None) -> pd.DataFrame:
         """A row for each image that has one of the roles in any run, or in any of the first `runs`."""
-        rows = self.roles[self.roles["role"].isin(roles) & (self.roles["run"] < (runs or self.runs))]
-        return rows.drop_duplicates("image")
+        rows = self.roles[self.roles[ROLE].isin(roles) & (self.roles[RUN] < (runs or self.runs))]
+        return rows.drop_duplicates(IMAGE)
 
     def learned_from(self, refitted: list[bool]) -> pd.DataFrame:
         """A row for each image behind the saved model. `refitted` says which runs also learned from validation."""
-        again = self.roles["run"].isin([run for run, did in enumerate(refitted) if did]) & (self.roles["role"] == "val")
-        return pd.concat([self.distinct("train", runs=len(refitted)), self.roles[again]]).drop_duplicates("image")
+        again = self.roles[RUN].isin([run for run, did in enumerate(refitted) if did]) & (self.roles[ROLE] == "val")
+        return pd.concat([self.distinct("train", runs=len(refitted)), self.roles[again]]).drop_duplicates(IMAGE)
 
     def sized(self, images: int, groups: int) -> str:
         """Only a data set with a patient key has patients."""
         return words.count(images, "image") + f" of {words.count(groups, 'patient')}" * bool(self.audit.patients)
 
     def size_of(self, rows: pd.DataFrame) -> str:
-        return self.sized(len(rows), rows["group"].nunique())
+        return self.sized(len(rows), rows[GROUP].nunique())
 
     def described(self) -> Iterator[str]:
         """The data set in sentences, with every image that was removed."""

@@ -4,12 +4,15 @@ import math
 
 import pandas as pd
 
+from synthtrial.core.columns import GROUP, LABEL, VALUE
 from synthtrial.outputs.fetch import Shift
-from synthtrial.outputs.methods import BEST
+from synthtrial.outputs.methods import BEST, METHOD
+from synthtrial.outputs.select import SCORE
+from synthtrial.outputs.stats import CI_HIGH, METRIC
 from synthtrial.wording import words
 
 LARGE = 0.1
-STEP = (
+TO_TRY = (
     "Look for what sets the two apart, such as image size, site or scanner. Then crop it away (crop.method), train on "
     "some images from there, or choose the model on a held-out site (split.hold_out)."
 )
@@ -17,7 +20,7 @@ STEP = (
 
 def on_validation(validation: pd.DataFrame) -> float:
     """The best system's balanced accuracy, as the mean over runs."""
-    return float(validation.loc[validation["method"] == BEST.name, "score"].mean())
+    return float(validation.loc[validation[METHOD] == BEST.name, SCORE].mean())
 
 
 def gap(
@@ -27,15 +30,15 @@ def gap(
 
     `validated` has a row for each validation image, and `scores` is the table of `stat_test` for the role.
     """
-    own = scores[(scores["method"] == BEST.name) & (scores["metric"] == "balanced_accuracy")].iloc[0]
-    before, patients = on_validation(validation), validated.groupby("label")["group"].nunique()
-    middle = (before + own["value"]) / 2  # a perfect score on a few images is not free of error
+    own = scores[(scores[METHOD] == BEST.name) & (scores[METRIC] == "balanced_accuracy")].iloc[0]
+    before, patients = on_validation(validation), validated.groupby(LABEL)[GROUP].nunique()
+    middle = (before + own[VALUE]) / 2  # a perfect score on a few images is not free of error
     error = math.sqrt(middle * (1 - middle) * (1 / patients).sum()) / len(patients)
-    if not before - own["value"] >= max(LARGE, math.hypot(2 * error, own["ci_high"] - own["value"])):
+    if not before - own[VALUE] >= max(LARGE, math.hypot(2 * error, own[CI_HIGH] - own[VALUE])):
         return None
     return (
         f"The best system's balanced accuracy fell from {words.percent(before)} on validation images to "
-        f"{words.percent(own['value'])} on {role} images, so it may not carry over to other images."
+        f"{words.percent(own[VALUE])} on {role} images, so it may not carry over to other images."
     ) + _cause(role, shifts)
 
 

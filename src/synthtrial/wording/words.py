@@ -5,7 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from synthtrial.outputs.methods import Method
+from synthtrial.core.columns import LABEL, VALUE
+from synthtrial.outputs.methods import METHOD, Method
+from synthtrial.outputs.stats import CI_HIGH, CI_LOW, DELTA, METRIC
 
 MISSING = "–"
 _SYSTEMS = {
@@ -99,13 +101,13 @@ def span(low: float, high: float, name: str) -> str:
 
 def scored(rows: pd.DataFrame) -> list[str]:
     """Each row of metric, value, ci_low and ci_high as "87.1% (80.2 to 91.9)"."""
-    cells = rows[["metric", "value", "ci_low", "ci_high"]].to_numpy()
+    cells = rows[[METRIC, VALUE, CI_LOW, CI_HIGH]].to_numpy()
     return [f"{score(value, name)} ({span(low, high, name)})" for name, value, low, high in cells]
 
 
 def scores(table: pd.DataFrame, method: str, name: str) -> list[tuple[str, str, str]]:
     """From the table of scores: the metric with its class, the value and the interval."""
-    rows = table.loc[(table["method"] == method) & (table["metric"] == name), ["label", "value", "ci_low", "ci_high"]]
+    rows = table.loc[(table[METHOD] == method) & (table[METRIC] == name), [LABEL, VALUE, CI_LOW, CI_HIGH]]
     return [
         (metric(name, label), score(value, name), span(low, high, name)) for label, value, low, high in rows.to_numpy()
     ]
@@ -113,11 +115,11 @@ def scores(table: pd.DataFrame, method: str, name: str) -> list[tuple[str, str, 
 
 def wide(rows: pd.DataFrame, keys: list[str], metrics: list[str]) -> pd.DataFrame:
     """A row for each key, and a column of scores with intervals for each metric."""
-    rows = pd.concat(rows[rows["metric"] == metric] for metric in metrics)
-    labels = [None] * len(rows) if "label" in keys else rows["label"]
-    cells = rows.assign(cell=scored(rows), column=[*map(metric, rows["metric"], labels, strict=True)])
+    rows = pd.concat(rows[rows[METRIC] == metric] for metric in metrics)
+    labels = [None] * len(rows) if LABEL in keys else rows[LABEL]
+    cells = rows.assign(cell=scored(rows), column=[*map(metric, rows[METRIC], labels, strict=True)])
     table = cells.pivot_table("cell", keys, "column", "first", sort=False).fillna(MISSING).reset_index()
-    return table.rename(columns={"label": "class"}).rename(columns=capital)
+    return table.rename(columns={LABEL: "class"}).rename(columns=capital)
 
 
 def points(value: float) -> str:
@@ -134,7 +136,7 @@ def difference(delta: float, low: float, high: float) -> str:
     return f"{points(delta)} ({'no interval' if low <= -1 and high >= 1 else f'{points(low)} to {points(high)}'})"
 
 
-def differences(rows: pd.DataFrame, columns: tuple[str, ...] = ("delta", "ci_low", "ci_high")) -> list[str]:
+def differences(rows: pd.DataFrame, columns: tuple[str, ...] = (DELTA, CI_LOW, CI_HIGH)) -> list[str]:
     return [difference(*row) for row in rows[list(columns)].to_numpy()]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from synthtrial.core.columns import GROUP, IMAGE, LABEL, TRAIT
 from synthtrial.core.errors import UserError
 from synthtrial.data.auditing.copies import find_copies
 from synthtrial.data.decoding.store import Picture, Store, refuse_unreadable
@@ -18,6 +19,7 @@ from synthtrial.data.finding.labels import require_classes
 from synthtrial.data.finding.patients import join, linked
 from synthtrial.data.finding.series import mostly_volumes
 from synthtrial.data.params import PHANTOM, DataParams
+from synthtrial.outputs.fetch import FAMILY, GIVEN, HAS_MASK, HEIGHT, LEAKED, ORIGIN, WIDTH
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def read_dataset(params: DataParams, downloads: Path, volume_size: int | None = 
         links = [linked([picture.entry.keys for picture in everything]), *find_copies(everything)]
         within = [pairs[(pairs < size).all(axis=1)] for pairs in links]
         patients = np.where([bool(picture.entry.keys) for picture in pictures], join(size, within[0]), -1)
-        manifest = _manifest(pictures, join(size, *within)).assign(family=join(size, *within[1:]))
+        manifest = _manifest(pictures, join(size, *within)).assign(**{FAMILY: join(size, *within[1:])})
         mask_set = _apart(extra, join(len(everything), *links), remarks)
         channels = max(picture.channels for picture in pictures)
         yield Dataset(
@@ -106,20 +108,20 @@ def _manifest(pictures: list[Picture], group: np.ndarray) -> pd.DataFrame:
     entries = [picture.entry for picture in pictures]
     manifest = pd.DataFrame(
         {
-            "image": np.arange(len(entries)),
-            "label": [entry.label for entry in entries],
-            "group": group,
-            "given": [entry.given for entry in entries],
-            "leaked": False,
-            "has_mask": [bool(entry.masks) for entry in entries],
-            "origin": [entry.origin for entry in entries],
-            "width": [picture.width for picture in pictures],
-            "height": [picture.height for picture in pictures],
+            IMAGE: np.arange(len(entries)),
+            LABEL: [entry.label for entry in entries],
+            GROUP: group,
+            GIVEN: [entry.given for entry in entries],
+            LEAKED: False,
+            HAS_MASK: [bool(entry.masks) for entry in entries],
+            ORIGIN: [entry.origin for entry in entries],
+            WIDTH: [picture.width for picture in pictures],
+            HEIGHT: [picture.height for picture in pictures],
         }
     )
     for name in sorted({name for entry in entries for name in entry.meta}):
-        manifest[f"meta_{name}"] = [entry.meta.get(name, "") for entry in entries]
-    return manifest.assign(leaked=_leaks(manifest["group"], manifest["given"]))
+        manifest[TRAIT + name] = [entry.meta.get(name, "") for entry in entries]
+    return manifest.assign(**{LEAKED: _leaks(manifest[GROUP], manifest[GIVEN])})
 
 
 def _leaks(group: pd.Series, given: pd.Series) -> pd.Series:

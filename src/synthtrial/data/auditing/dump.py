@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from synthtrial.core.columns import LABEL
 from synthtrial.core.errors import UserError
 from synthtrial.core.files import pictured
 from synthtrial.data.auditing.dataset import Dataset
@@ -24,7 +25,7 @@ def require_free(folder: Path, source: Path | None) -> None:
 def dump(dataset: Dataset, folder: Path) -> None:
     """As `folder/<class>/<stem>.png`, and a volume also as `.nii.gz`. A name that is taken gets a number."""
     classes: set[str] = set()
-    places = {label: unique_name(label, classes) for label in sorted(set(dataset.manifest["label"]))}
+    places = {label: unique_name(label, classes) for label in sorted(set(dataset.manifest[LABEL]))}
     taken: dict[str, set[str]] = {label: set() for label in places}
     for picture in dataset.pictures:
         entry, values = picture.entry, dataset.store.image(picture, dataset.channels)

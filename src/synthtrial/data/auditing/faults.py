@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from synthtrial.core.columns import GROUP, LABEL
 from synthtrial.data.finding.entries import count, some
-from synthtrial.outputs.fetch import Fault
+from synthtrial.outputs.fetch import FAMILY, GIVEN, LEAKED, ORIGIN, Fault
 
 _CUES = {"size": "The image size", "borders": "The border", "corners": "The corners", "site": "The site"}
 
@@ -32,25 +33,25 @@ def shortcuts(scores: dict[str, float]) -> Iterator[Fault]:
 
 
 def of_the_split(table: pd.DataFrame) -> Iterator[Fault]:
-    if len(leaked := table[table["leaked"]]):
+    if len(leaked := table[table[LEAKED]]):
         yield Fault(
             "note",
-            f"{count(leaked['group'].nunique(), 'group')} (a patient, or copies) on both sides of the given split."
+            f"{count(leaked[GROUP].nunique(), 'group')} (a patient, or copies) on both sides of the given split."
             f" Taken out of training, so that nothing leaks: {count(len(leaked), 'image')}.",
             "Allow for that beside scores that were published on this split.",
-            leaked["origin"].tolist(),
+            leaked[ORIGIN].tolist(),
         )
-    external, test = (table[table["given"] == split] for split in ("external", "test"))
-    if len(shared := external[external["group"].isin(test["group"])]):
+    external, test = (table[table[GIVEN] == split] for split in ("external", "test"))
+    if len(shared := external[external[GROUP].isin(test[GROUP])]):
         text = "The external set shares patients or copies with the test set."
-        yield Fault("weakens", text, "List them in data.exclude.", shared["origin"].tolist())
-    learnt = table[~table["given"].isin(["test", "external"]) & ~table["leaked"]]
-    sizes = {label: rows["group"].value_counts() for label, rows in learnt.groupby("label")}
+        yield Fault("weakens", text, "List them in data.exclude.", shared[ORIGIN].tolist())
+    learnt = table[~table[GIVEN].isin(["test", "external"]) & ~table[LEAKED]]
+    sizes = {label: rows[GROUP].value_counts() for label, rows in learnt.groupby(LABEL)}
     advice = "Check the patient key, or add patients."
     if max((own.sum() if len(test) else len(own) for own in sizes.values()), default=0) < (3 if len(test) else 4):
         text = "No class has enough patients for training, validation and test, so `split` will stop."
         yield Fault("weakens", text, advice)
-    for label in sorted(set(table["label"])):
+    for label in sorted(set(table[LABEL])):
         own = sizes.get(label, pd.Series([0]))
         # Without a given test set, the largest group is tested in some run, and two images must be left to train on.
         if own.sum() - own.max() * (not len(test)) < 2:
@@ -60,7 +61,7 @@ def of_the_split(table: pd.DataFrame) -> Iterator[Fault]:
                 " will stop.",
                 f"{advice} Or mend its spelling, or leave it out with data.subset.",
             )
-        if len(test) and label not in set(test["label"]):
+        if len(test) and label not in set(test[LABEL]):
             text = f"The given test set has no image of the class '{label}'."
             yield Fault("weakens", text, "Add some, or set data.given_split to ignore.")
 
@@ -72,10 +73,10 @@ def of_copies(copied: pd.DataFrame, duplicates: int) -> Iterator[Fault]:
             "note",
             f"{count(duplicates, 'duplicate')} (exact or near), grouped with the original.",
             "They cannot leak, so nothing needs doing.",
-            [" = ".join(rows["origin"]) for _, rows in copied.groupby("family")],
+            [" = ".join(rows[ORIGIN]) for _, rows in copied.groupby(FAMILY)],
         )
-    mixed = copied[copied.groupby("family")["label"].transform("nunique") > 1]
-    if families := [" = ".join(rows["origin"] + " (" + rows["label"] + ")") for _, rows in mixed.groupby("family")]:
+    mixed = copied[copied.groupby(FAMILY)[LABEL].transform("nunique") > 1]
+    if families := [" = ".join(rows[ORIGIN] + " (" + rows[LABEL] + ")") for _, rows in mixed.groupby(FAMILY)]:
         yield Fault(
             "weakens",
             f"{count(len(families), 'picture')} with copies under different labels.",

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import laplace
 
+from synthtrial.core.columns import GROUP, IMAGE, LABEL, SITE
 from synthtrial.data.finding.entries import count, some
-from synthtrial.outputs.fetch import Fault, Shift
+from synthtrial.outputs.fetch import GIVEN, HEIGHT, LEAKED, WIDTH, Fault, Shift
 
 STRONG = 0.75
 CLEAR = 3.5
@@ -32,14 +33,11 @@ Cues = dict[str, np.ndarray]
 
 def shifts(manifest: pd.DataFrame, pixels: Callable[[int], np.ndarray]) -> list[Shift]:
     """For each set that has enough patients: all classes together, then each class."""
-    training = manifest[~manifest["given"].isin(["test", "external"]) & ~manifest["leaked"]]
-    pairs = [(kind, "", manifest[manifest["given"] == kind], training) for kind in ("test", "external")]
-    if "meta_site" in manifest:
-        sites = manifest.loc[manifest["meta_site"] != "", "meta_site"].value_counts().index[:MOST_SITES]
-        pairs += [
-            ("site", site, manifest[manifest["meta_site"] == site], training[training["meta_site"] != site])
-            for site in sites
-        ]
+    training = manifest[~manifest[GIVEN].isin(["test", "external"]) & ~manifest[LEAKED]]
+    pairs = [(kind, "", manifest[manifest[GIVEN] == kind], training) for kind in ("test", "external")]
+    if SITE in manifest:
+        sites = manifest.loc[manifest[SITE] != "", SITE].value_counts().index[:MOST_SITES]
+        pairs += [("site", site, manifest[manifest[SITE] == site], training[training[SITE] != site]) for site in sites]
     return [Shift(kind, site, *found) for kind, site, own, others in pairs for found in compare(own, others, pixels)]
 
 
@@ -47,15 +45,15 @@ def compare(
     own: pd.DataFrame, others: pd.DataFrame, pixels: Callable[[int], np.ndarray]
 ) -> Iterator[tuple[str | None, float, bool, str | None]]:
     """The class, the AUC on unseen patients, whether it is a shift, and then the cue that tells most."""
-    sizes = pd.concat([side.groupby("label")["group"].nunique() for side in (own, others)], axis=1)
+    sizes = pd.concat([side.groupby(LABEL)[GROUP].nunique() for side in (own, others)], axis=1)
     labels = sorted(sizes.index[sizes.fillna(0).min(axis=1) >= _FOLDS])
     if not labels:
         return
     most = min(_MOST_OF_A_CLASS, max(_MOST_IMAGES // len(labels), 20))
     rows = pd.concat([_sample(side, labels, most).assign(own=side is own) for side in (own, others)], ignore_index=True)
-    measured = [cues_of(pixels(row["image"]), row["width"], row["height"]) for row in rows.to_dict("records")]
+    measured = [cues_of(pixels(row[IMAGE]), row[WIDTH], row[HEIGHT]) for row in rows.to_dict("records")]
     cues = {cue: np.stack([one[cue] for one in measured]) for cue in measured[0]}
-    patients = rows.groupby(["label", "own"])["group"].nunique().unstack().loc[labels].to_numpy()
+    patients = rows.groupby([LABEL, "own"])[GROUP].nunique().unstack().loc[labels].to_numpy()
     weights = 12 * patients.prod(1) / (patients.sum(1) + 1)  # one over the variance of an AUC by chance
 
     def scores(features: np.ndarray) -> np.ndarray:
@@ -104,22 +102,22 @@ def faults(found: list[Shift]) -> Iterator[Fault]:
 
 def _sample(rows: pd.DataFrame, labels: list[str], most: int) -> pd.DataFrame:
     """Of as many patients as there are."""
-    rows = rows[rows["label"].isin(labels)].sample(frac=1, random_state=0)
-    return rows.iloc[np.argsort(rows.groupby(["label", "group"]).cumcount(), kind="stable")].groupby("label").head(most)
+    rows = rows[rows[LABEL].isin(labels)].sample(frac=1, random_state=0)
+    return rows.iloc[np.argsort(rows.groupby([LABEL, GROUP]).cumcount(), kind="stable")].groupby(LABEL).head(most)
 
 
 def _aucs(features: np.ndarray, rows: pd.DataFrame, labels: list[str]) -> np.ndarray:
     from sklearn.ensemble import ExtraTreesClassifier
     from sklearn.metrics import roc_auc_score
 
-    features, cell = np.column_stack([features, pd.get_dummies(rows["label"])]), ["label", "own"]
+    features, cell = np.column_stack([features, pd.get_dummies(rows[LABEL])]), [LABEL, "own"]
     # Patients are dealt out cell by cell, so that every fold has both sides of every class.
-    dealt = pd.Series(pd.factorize((ordered := rows.sort_values(cell, kind="stable"))["group"])[0], ordered.index)
+    dealt = pd.Series(pd.factorize((ordered := rows.sort_values(cell, kind="stable"))[GROUP])[0], ordered.index)
     folds, guesses = dealt.sort_index().to_numpy() % _FOLDS, np.zeros(len(rows))
     for held in (folds == fold for fold in np.unique(folds)):
         learnt = rows[~held]
         if learnt["own"].nunique() == 2:
             forest = ExtraTreesClassifier(30, min_samples_leaf=3, max_features=0.5, random_state=0)
-            forest.fit(features[~held], learnt["own"], 1 / learnt.groupby(cell)["group"].transform("size"))
+            forest.fit(features[~held], learnt["own"], 1 / learnt.groupby(cell)[GROUP].transform("size"))
             guesses[held] = forest.predict_proba(features[held])[:, 1]
-    return np.array([roc_auc_score(rows["own"][of], guesses[of]) for of in (rows["label"] == one for one in labels)])
+    return np.array([roc_auc_score(rows["own"][of], guesses[of]) for of in (rows[LABEL] == one for one in labels)])

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from synthtrial.core.columns import GROUP, IMAGE, LABEL, SITE
 from synthtrial.data.decoding.store import Picture
+from synthtrial.outputs.fetch import GIVEN, HEIGHT, WIDTH
 
 _MOST_IMAGES = 3000
 _FOLDS = 5
@@ -20,18 +22,18 @@ def shortcut_scores(manifest: pd.DataFrame, pictures: Sequence[Picture]) -> tupl
     """
     from sklearn.tree import DecisionTreeClassifier
 
-    rows = manifest[~manifest["given"].isin(["test", "external"])]
+    rows = manifest[~manifest[GIVEN].isin(["test", "external"])]
     rows = rows.sample(min(len(rows), _MOST_IMAGES), random_state=0)
-    groups = rows.groupby("label")["group"].nunique()
-    rows = rows[rows["label"].isin(groups.index[groups >= _FOLDS])]
-    labels, names = pd.factorize(rows["label"])
+    groups = rows.groupby(LABEL)[GROUP].nunique()
+    rows = rows[rows[LABEL].isin(groups.index[groups >= _FOLDS])]
+    labels, names = pd.factorize(rows[LABEL])
     if len(names) < 2:
         return {}, 1.0
     # Deal the groups out class by class, so that every fold has every class.
-    fold = pd.factorize(rows["group"].iloc[np.argsort(labels, kind="stable")])[0] % _FOLDS
+    fold = pd.factorize(rows[GROUP].iloc[np.argsort(labels, kind="stable")])[0] % _FOLDS
     fold = fold[np.argsort(np.argsort(labels, kind="stable"))]
     scores = {}
-    own = [pictures[row] for row in rows["image"]]
+    own = [pictures[row] for row in rows[IMAGE]]
     rows = rows.assign(depth=[picture.depth for picture in own])
     for cue, features in _cues(rows, np.stack([picture.thumbnail for picture in own])).items():
         guessed = np.empty_like(labels)
@@ -56,10 +58,10 @@ def _cues(rows: pd.DataFrame, thumbnails: np.ndarray) -> dict[str, np.ndarray]:
 
     edges, ends = (slice(None, 3), slice(-3, None)), (slice(None, 8), slice(-8, None))
     cues = {
-        "size": np.column_stack([rows["width"], rows["height"], rows["width"] / rows["height"], rows["depth"]]),
+        "size": np.column_stack([rows[WIDTH], rows[HEIGHT], rows[WIDTH] / rows[HEIGHT], rows["depth"]]),
         "borders": levels(*(thumbnails[:, edge] for edge in edges), *(thumbnails[:, :, edge] for edge in edges)),
         "corners": levels(*(thumbnails[:, down, across] for down in ends for across in ends)),
     }
-    if "meta_site" in rows:
-        cues["site"] = pd.get_dummies(rows["meta_site"]).to_numpy()
+    if SITE in rows:
+        cues["site"] = pd.get_dummies(rows[SITE]).to_numpy()
     return cues

@@ -6,7 +6,11 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from synthtrial.core.columns import LABEL, PREDICTION, SOURCE
 from synthtrial.core.files import in_colour, pictured
+from synthtrial.outputs.methods import METHOD
+from synthtrial.outputs.select import SHARE
+from synthtrial.outputs.verify import X, Y
 from synthtrial.report.blocks import Group
 from synthtrial.report.charts import canvas
 
@@ -16,7 +20,7 @@ def confusion(table: pd.DataFrame, methods: dict[str, str], classes: list[str]) 
     side, many = max(1.5, 0.25 * len(classes)), len(classes) > 2
     figure, panels = canvas.panels(len(methods), side, side, gap=(0.25, 0))
     for index, (axes, method) in enumerate(zip(panels, methods, strict=True)):
-        shares = table[table["method"] == method].pivot_table("share", "label", "prediction")[classes]
+        shares = table[table[METHOD] == method].pivot_table(SHARE, LABEL, PREDICTION)[classes]
         shares = shares.loc[[name for name in classes if name in shares.index]]
         axes.pcolormesh(shares.to_numpy(), cmap="Blues", vmin=0, vmax=1.1, edgecolors="white", linewidth=0.8)
         for (row, column), share in np.ndenumerate(shares.to_numpy()):
@@ -54,17 +58,17 @@ def matrix(shares: pd.DataFrame) -> Figure:
 
 def pca(table: pd.DataFrame, classes: list[str]) -> Figure:
     """A panel a class, all on the same axes, over the other classes' real images in grey."""
-    count = table["label"].nunique()
+    count = table[LABEL].nunique()
     side, across = (2.2, 2) if count < 3 else (1.65, 4 if count in (4, 7, 8) or count > 9 else 3)
     figure, panels = canvas.panels(count, side, side, across=across, gap=(0.25, 0.45))
     looks = {"real": (canvas.REAL, "o"), "synthetic": (canvas.SYNTHETIC, "^"), "other classes": (canvas.RULE, "o")}
-    for index, (axes, (label, own)) in enumerate(zip(panels, table.groupby("label"), strict=True)):
-        others = table[(table["label"] != label) & (table["source"] == "real")]
-        for source, dots in [("other classes", others), *own.groupby("source")]:
+    for index, (axes, (label, own)) in enumerate(zip(panels, table.groupby(LABEL), strict=True)):
+        others = table[(table[LABEL] != label) & (table[SOURCE] == "real")]
+        for source, dots in [("other classes", others), *own.groupby(SOURCE)]:
             colour, marker = looks[str(source)]
-            axes.plot(dots["x"], dots["y"], marker, color=colour, markersize=3.6, markeredgewidth=0, alpha=0.75)
-        axes.update_datalim(table[["x", "y"]].to_numpy())
-        axes.set(xticks=[], yticks=[], title=canvas.wrap(classes[own["label"].iloc[0]], int(14 * side)))
+            axes.plot(dots[X], dots[Y], marker, color=colour, markersize=3.6, markeredgewidth=0, alpha=0.75)
+        axes.update_datalim(table[[X, Y]].to_numpy())
+        axes.set(xticks=[], yticks=[], title=canvas.wrap(classes[own[LABEL].iloc[0]], int(14 * side)))
         axes.set_xlabel("First component" if index + across >= count else "")
         axes.set_ylabel("" if index % across else "Second component")
     handles = [Line2D([], [], color=colour, marker=marker, linestyle="") for colour, marker in looks.values()]

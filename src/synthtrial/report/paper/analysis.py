@@ -5,6 +5,7 @@ import platform
 from collections.abc import Iterator
 from importlib import metadata
 
+from synthtrial.outputs.stats import COLUMN
 from synthtrial.report import opening
 from synthtrial.report.paper.draft import Part, ask, say
 from synthtrial.report.release import __version__
@@ -19,7 +20,7 @@ def parts(study: Study) -> Iterator[Part]:
     summary = study.test.summary
     family = sum(each.p_holm is not None for each in summary.comparisons)
     statistics = sentences.methods(summary, family, (" [@obuchowski]", " [@holm]"))
-    columns = study.test.tables["subgroups"]["column"].unique()
+    columns = study.test.tables["subgroups"][COLUMN].unique()
     subgroups = (
         f"Scores were also taken by {words.listed(columns)}, as an exploratory analysis." if len(columns) else ""
     )

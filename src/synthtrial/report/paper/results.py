@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
-from synthtrial.outputs.methods import BEST
-from synthtrial.outputs.stats import Finding
+from synthtrial.core.columns import LABEL, PREDICTION, RUN
+from synthtrial.outputs.methods import BEST, METHOD
+from synthtrial.outputs.select import SCORE, SHARE
+from synthtrial.outputs.stats import BRIER_OF_PREVALENCE, CALIBRATION_ERROR, Finding
+from synthtrial.outputs.verify import ACCEPTED, EXAMINED
 from synthtrial.report import opening
 from synthtrial.report.paper.draft import Part, say
 from synthtrial.report.sections import leaderboard, probabilities, readers, sharing
@@ -66,7 +69,7 @@ def _flow(study: Study) -> Iterator[str]:
 
 def _synthetic(study: Study) -> Iterator[str]:
     for each in study.generators:
-        examined, accepted = each.acceptance[["examined", "accepted"]].sum() / study.runs
+        examined, accepted = each.acceptance[[EXAMINED, ACCEPTED]].sum() / study.runs
         of = f" of the {words.whole(examined)} examined" * bool(study.params.verify.threshold)
         made = words.count(accepted, "image")
         yield f"An average run accepted {made} from “{each.name}”{of} ([#gallery-{each.name}])."
@@ -103,7 +106,7 @@ def _meaning(finding: Finding, margin: float) -> str:
 
 def _spread(results: Results) -> Iterator[str]:
     if (finding := results.summary.headline) and not finding.reason and results.summary.runs > 1:
-        scores = results.tables["runs"].pivot_table("score", "run", "method")
+        scores = results.tables["runs"].pivot_table(SCORE, RUN, METHOD)
         deltas = (scores[finding.method] - scores[finding.control]).dropna()
         if len(deltas):
             ends = f"{words.points(deltas.min())} to {words.points(deltas.max())}"
@@ -123,8 +126,8 @@ def _performance(study: Study) -> Iterator[str]:
 
 def _calibration(study: Study) -> Iterator[str]:
     rows = probabilities.in_force(study, study.test, "reliability")
-    if len(best := rows[rows["method"] == BEST.name]):
-        guessing, error = best[["brier_of_prevalence", "calibration_error"]].iloc[0].map(words.decimal)
+    if len(best := rows[rows[METHOD] == BEST.name]):
+        guessing, error = best[[BRIER_OF_PREVALENCE, CALIBRATION_ERROR]].iloc[0].map(words.decimal)
         yield (
             f"The best system's Brier score was {probabilities.brier(best)[0]}, against {guessing} for stating the "
             f"prevalence, and its calibration error was {error} ([#calibration])."
@@ -133,8 +136,8 @@ def _calibration(study: Study) -> Iterator[str]:
 
 
 def _errors(study: Study) -> Iterator[str]:
-    wrong = study.test.tables["confusion"].query(f"method == '{BEST.name}' and label != prediction")
-    label, called, share = wrong.nlargest(1, "share")[["label", "prediction", "share"]].iloc[0]
+    wrong = study.test.tables["confusion"].query(f"{METHOD} == '{BEST.name}' and {LABEL} != {PREDICTION}")
+    label, called, share = wrong.nlargest(1, SHARE)[[LABEL, PREDICTION, SHARE]].iloc[0]
     yield "[#accuracy-by-class] and [#confusion-chart] give the results in each class."
     if share:
         yield f"The best system's likeliest error was to take “{label}” for “{called}”: {share:.1%} of such cases."

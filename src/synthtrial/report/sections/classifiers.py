@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from synthtrial.core.columns import CONFIDENCE, IMAGE, LABEL, PREDICTION
 from synthtrial.core.files import pictured
-from synthtrial.outputs.methods import BEST, VOTE
+from synthtrial.outputs.methods import BEST, METHOD, VOTE
+from synthtrial.outputs.stats import CASES, COUNT, METRIC, RUNS_TESTED, RUNS_WRONG
 from synthtrial.report import opening
 from synthtrial.report.blocks import Block, Chart, Group, Pictures, Table, Text
 from synthtrial.report.charts import canvas, curves, grids, intervals
@@ -33,11 +35,9 @@ def blocks(study: Study, results: Results) -> Iterator[Block]:
         *[VOTE.name] * (len(study.pool) > 1),
         BEST.name,
     ]
-    scores = tables["scores"].set_index("method").loc[methods].reset_index()
+    scores = tables["scores"].set_index(METHOD).loc[methods].reset_index()
     titled = results.titled(scores)
-    figure = intervals.scores(
-        titled[titled["metric"] == metric], results.titled(tables["runs"]), metric, summary.chance
-    )
+    figure = intervals.scores(titled[titled[METRIC] == metric], results.titled(tables["runs"]), metric, summary.chance)
     which = "The pool and the best system are" if len(study.pool) > 1 else "The best system is"
     first = f"{which} from the first {words.count(len(study.best), 'run')} only."
     title = f"{words.capital(words.metric(metric))} of each method"
@@ -46,20 +46,20 @@ def blocks(study: Study, results: Results) -> Iterator[Block]:
     caption += " No class is the positive one, so each has its own sensitivity." * (
         not positive and bool(results.rates)
     )
-    yield Table("scores", "Scores", caption, words.wide(titled, ["method"], _MAIN + results.rates), tables["scores"])
+    yield Table("scores", "Scores", caption, words.wide(titled, [METHOD], _MAIN + results.rates), tables["scores"])
     caption = (
         f"The positive and negative predictive values (PPV, NPV) are at {probabilities.prevalence(results)}. "
         f"A score that names no class is the mean over the classes. "
         f"Kappa is {'weighted by grade' if summary.grades else 'unweighted'}."
     )
-    values = scores[scores["metric"].isin(_FURTHER)]
+    values = scores[scores[METRIC].isin(_FURTHER)]
     yield Table(
-        "scores-further", "Further scores", caption, words.wide(titled, ["method"], _FURTHER), values, folded=True
+        "scores-further", "Further scores", caption, words.wide(titled, [METHOD], _FURTHER), values, folded=True
     )
     if len(tables["roc"]):
         caption = f"The mean over runs, with pointwise {opening.level(study)} bands. The diagonal is chance."
         caption += " Each class is set against the rest." * (len(summary.classes) > 2)
-        aucs = tables["per_class"].query("metric == 'auc'")
+        aucs = tables["per_class"].query(f"{METRIC} == 'auc'")
         yield Chart("roc", "ROC curves", caption, curves.roc(tables["roc"], aucs.assign(cell=words.scored(aucs)), main))
     yield from probabilities.blocks(study, results)
     caption = "Where the cases of each true class went, in per cent. The diagonal is correct."
@@ -73,22 +73,22 @@ def blocks(study: Study, results: Results) -> Iterator[Block]:
 
 def _per_class(results: Results) -> Iterator[Table]:
     rows = results.tables["per_class"]
-    recall = rows[(rows["metric"] == "recall") & rows["method"].isin(results.main_methods)]
-    cases = recall.groupby("label")["cases"].transform("max")  # the best system may be from fewer runs
+    recall = rows[(rows[METRIC] == "recall") & rows[METHOD].isin(results.main_methods)]
+    cases = recall.groupby(LABEL)[CASES].transform("max")  # the best system may be from fewer runs
     wide = (
-        recall.assign(cell=words.scored(recall), cases=cases)
-        .pivot_table("cell", ["label", "cases"], "method", "first")
+        recall.assign(cell=words.scored(recall), **{CASES: cases})
+        .pivot_table("cell", [LABEL, CASES], METHOD, "first")
         .fillna(words.MISSING)
     )
     shown = wide[[*results.main_methods]].rename(columns=results.title).rename_axis(["Class", "Cases"]).reset_index()
     caption = "The share of each class's cases that is called correctly (its sensitivity, or recall)."
     yield Table("accuracy-by-class", "Accuracy in each class", caption, shown.astype(str), recall)
     shown = words.wide(
-        results.titled(rows), ["method", "label"], ["recall", "specificity", "precision", "f1", "auc", "pr_auc"]
+        results.titled(rows), [METHOD, LABEL], ["recall", "specificity", "precision", "f1", "auc", "pr_auc"]
     )
     yield Table("per-class", "Every score in each class", "", shown, rows, 2, folded=True)
     counts = results.tables["confusion"]
-    wide = counts.pivot_table("count", ["method", "label"], "prediction", sort=False).map(words.decimal, digits=1)
+    wide = counts.pivot_table(COUNT, [METHOD, LABEL], PREDICTION, sort=False).map(words.decimal, digits=1)
     wide = wide.rename(index=results.title, level=0).rename_axis(["Method", "True class"])
     caption = "Cases by predicted class. A case that several runs tested is shared among their answers."
     yield Table(
@@ -99,11 +99,11 @@ def _per_class(results: Results) -> Iterator[Table]:
 def _mistakes(study: Study, results: Results) -> Block:
     groups = [
         Group(
-            f"{row['label']},\ncalled {row['prediction']}",
-            [study.crops[row["image"]]],
-            f"{row['confidence']:.0%} sure"
-            + f"; wrong in {row['runs_wrong']} of {row['runs_tested']} runs" * (row["runs_tested"] > 1)
-            + f"\n{study.origins[row['image']]}",
+            f"{row[LABEL]},\ncalled {row[PREDICTION]}",
+            [study.crops[row[IMAGE]]],
+            f"{row[CONFIDENCE]:.0%} sure"
+            + f"; wrong in {row[RUNS_WRONG]} of {row[RUNS_TESTED]} runs" * (row[RUNS_TESTED] > 1)
+            + f"\n{study.origins[row[IMAGE]]}",
         )
         for row in results.tables["mistakes"].to_dict("records")
     ]

@@ -4,6 +4,21 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from synthtrial.outputs.methods import CONTROL, KIND, METHOD
+from synthtrial.outputs.select import SCORE
+from synthtrial.outputs.stats import (
+    CONTROL_SCORE,
+    IMAGES,
+    P_DELONG,
+    P_MCNEMAR,
+    P_RAW,
+    P_SHAPIRO,
+    P_T,
+    P_WILCOXON,
+    SENTENCE,
+    VERDICT,
+    P,
+)
 from synthtrial.report import opening
 from synthtrial.report.blocks import Block, Chart, Notes, Table, Text
 from synthtrial.report.charts import intervals
@@ -11,12 +26,12 @@ from synthtrial.report.study import Results, Study
 from synthtrial.wording import words
 
 _TESTS = {
-    "p_raw": "This study's",
-    "p_t": "Paired t",
-    "p_wilcoxon": "Wilcoxon",
-    "p_shapiro": "Shapiro–Wilk",
-    "p_mcnemar": "McNemar",
-    "p_delong": "DeLong",
+    P_RAW: "This study's",
+    P_T: "Paired t",
+    P_WILCOXON: "Wilcoxon",
+    P_SHAPIRO: "Shapiro–Wilk",
+    P_MCNEMAR: "McNemar",
+    P_DELONG: "DeLong",
 }
 _GLOSSARY = [
     "Run: one repeat of the whole study, with its own split, generators and classifiers. Runs are numbered from 0.",
@@ -59,7 +74,7 @@ def blocks(study: Study) -> Iterator[Block]:
     yield from verdicts(study, results)
     others = _exploratory(results) if len(results.family) else results.family
     caption = "Not named in advance, so they get no verdict, and their intervals are not corrected."
-    of_selectors = others["kind"].isin(["selector", "selection"])
+    of_selectors = others[KIND].isin(["selector", "selection"])
     for name, rows in (("arms", others[~of_selectors]), ("selectors", others[of_selectors])):
         if len(rows):
             figure = intervals.forest(results.titled(rows), summary.metric, summary.margin)
@@ -74,7 +89,7 @@ def blocks(study: Study) -> Iterator[Block]:
         shown = pd.DataFrame(
             _pairs(results, everything) | {"Difference, points": words.differences(everything)} | tests
         )
-        values = everything.drop(columns="sentence")
+        values = everything.drop(columns=SENTENCE)
         yield Table("comparisons", "Every comparison, with the classical tests", caption, shown, values, 2, True)
 
 
@@ -82,15 +97,15 @@ def verdicts(study: Study, results: Results) -> Iterator[Block]:
     family, metric = results.family, results.summary.metric
     if family.empty:
         return
-    counts = family[["real_images", "seed_images", "synthetic_images"]].map(words.whole)
+    counts = family[[*IMAGES.values()]].map(words.whole)
     shown = pd.DataFrame(
         {
             **_pairs(results, family),
-            "Verdict": family["verdict"].map(words.verdict),
-            "Score": [words.score(value, metric) for value in family["score"]],
-            "Control's": [words.score(value, metric) for value in family["control_score"]],
+            "Verdict": family[VERDICT].map(words.verdict),
+            "Score": [words.score(value, metric) for value in family[SCORE]],
+            "Control's": [words.score(value, metric) for value in family[CONTROL_SCORE]],
             "Difference, points": words.differences(family),
-            "p": family["p"].map(words.p_value),
+            P: family[P].map(words.p_value),
             "Real / seed / synthetic": counts.agg(" / ".join, axis=1),
         }
     )
@@ -99,7 +114,7 @@ def verdicts(study: Study, results: Results) -> Iterator[Block]:
         "for the number of comparisons. The last column counts a run's images: real ones for training, real ones that "
         "the generator saw, and synthetic ones."
     )
-    yield Table("verdicts", "Verdicts", caption, shown, family.drop(columns="sentence"), 3)
+    yield Table("verdicts", "Verdicts", caption, shown, family.drop(columns=SENTENCE), 3)
     parts = [(each, *opening.statement(study, results, each)) for each in results.summary.comparisons if each.verdict]
     said = [f"{words.capital(results.title(each.method))}. {answer}: {detail}" for each, answer, detail in parts]
     yield Notes("Each verdict in words", said, folded=True)
@@ -108,9 +123,9 @@ def verdicts(study: Study, results: Results) -> Iterator[Block]:
 def _exploratory(results: Results) -> pd.DataFrame:
     """Without the single selectors and the ways to combine members, which have tables of their own."""
     rows = results.tables["comparisons"]
-    single = rows["method"].isin([name for name, method in results.methods.items() if method.labelling])
-    return rows[rows["verdict"].isna() & ~single & (rows["kind"] != "combination")]
+    single = rows[METHOD].isin([name for name, method in results.methods.items() if method.labelling])
+    return rows[rows[VERDICT].isna() & ~single & (rows[KIND] != "combination")]
 
 
 def _pairs(results: Results, rows: pd.DataFrame) -> dict[str, pd.Series]:
-    return {"Method": rows["method"].map(results.title), "Control": rows["control"].map(results.title)}
+    return {"Method": rows[METHOD].map(results.title), "Control": rows[CONTROL].map(results.title)}

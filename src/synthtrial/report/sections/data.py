@@ -7,8 +7,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
+from synthtrial.core.columns import IMAGE, LABEL, ROLE
 from synthtrial.core.files import in_colour
-from synthtrial.outputs.crop import EDGES
+from synthtrial.outputs.crop import DICE, EDGES
+from synthtrial.outputs.verify import ACCEPTED, EXAMINED
 from synthtrial.report.blocks import Block, Chart, Group, Heading, Notes, Pictures, Table, Text
 from synthtrial.report.cautions import cautions
 from synthtrial.report.charts import canvas
@@ -53,7 +55,7 @@ def _files(study: Study) -> Iterator[Table]:
 def _characteristics(study: Study) -> Iterator[Table]:
     """Age, sex and site by partition."""
     roles, shown, values = study.design.roles, [], []
-    parts = {title: own for role, title in ROLES.items() if len(own := roles.loc[roles["role"] == role, "image"])}
+    parts = {title: own for role, title in ROLES.items() if len(own := roles.loc[roles[ROLE] == role, IMAGE])}
     for column in traits.columns(study.traits):
         name, levels = words.capital(column), pd.Series(traits.levels(study.traits, column))
         if (ages := traits.years(study.traits, column)) is not None:
@@ -73,7 +75,7 @@ def _characteristics(study: Study) -> Iterator[Table]:
 
 
 def _classes(study: Study, counts: pd.DataFrame) -> Table:
-    by_role = counts.pivot_table("images", "label", "role", "sum") / study.runs
+    by_role = counts.pivot_table("images", LABEL, ROLE, "sum") / study.runs
     by_role = by_role[[role for role in ROLES if role in by_role]].rename(columns=ROLES)
     patients = {"Patients": study.audit.groups_by_class} if study.audit.patients else {}
     totals = pd.DataFrame({"Images": study.audit.classes} | patients)
@@ -122,7 +124,7 @@ def _flow(study: Study) -> Figure:
     boxes = [box(titles[role], account.images(role), account.groups(role)) for role in ROLES if account.images(role)]
     made = []
     for each in study.generators:
-        examined, accepted = each.acceptance[["examined", "accepted"]].sum() / study.runs
+        examined, accepted = each.acceptance[[EXAMINED, ACCEPTED]].sum() / study.runs
         verb = "taken from a folder" if each.summary.made_elsewhere else "drawn"
         lines = f"{words.whole(len(each.verified) / study.runs)} {verb}, {words.whole(examined)} examined"
         made.append((f"Synthetic: {each.name}", f"{lines}\n{words.whole(accepted)} accepted"))
@@ -142,11 +144,11 @@ def _crops(study: Study) -> Iterator[Block]:
                 f"(Dice) is {crop.dice:.3f}, and {crop.holds_region:.1%} of the crops hold the whole region."
             )
         yield Text(f"A segmenter found the region in {len(boxes) - len(empty):,} of {len(boxes):,} images. {agreement}")
-        order = [*empty[: _CROPS // 3], *boxes["dice"].dropna().nsmallest(_CROPS // 3).index, *order]
+        order = [*empty[: _CROPS // 3], *boxes[DICE].dropna().nsmallest(_CROPS // 3).index, *order]
         caption = "Any empty masks and the lowest Dice come first, then an even sample."
     groups = []
     for image in list(dict.fromkeys(order))[:_CROPS]:
-        dice = boxes["dice"][image]
+        dice = boxes[DICE][image]
         note = "Empty mask" if image in empty else f"Dice {dice:.3f}" if pd.notna(dice) else ""
         whole = _boxed(study.whole[image], boxes.loc[image, EDGES].to_numpy(float))
         groups.append(Group(note, [whole, study.crops[image]], study.origins[image], marked=image in empty))

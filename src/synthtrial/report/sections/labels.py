@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from synthtrial.core.columns import IMAGE, LABEL
+from synthtrial.outputs.first_look import PROBABILITY, SUSPECTED
 from synthtrial.report.blocks import Block, Group, Pictures, Table, Text
 from synthtrial.report.study import Study
 from synthtrial.wording import words
@@ -24,14 +26,14 @@ def blocks(study: Study) -> Iterator[Block]:
         f"listed in {FILE}. Most may be merely hard, and dropping those flatters the scores. Look at each, and give "
         "data.exclude a copy of the file with only those whose label is truly wrong."
     )
-    values = doubts.assign(file=study.origins[doubts["image"]].to_numpy())
+    values = doubts.assign(file=study.origins[doubts[IMAGE]].to_numpy())
     groups = [
-        Group(f"{row.label},\nlooks like {row.suspected}", [study.crops[image]], str(row.file))
-        for image, row in zip(values["image"][:_PICTURES], values.itertuples(), strict=False)
+        Group(f"{row[LABEL]},\nlooks like {row[SUSPECTED]}", [study.crops[row[IMAGE]]], str(row["file"]))
+        for row in values[:_PICTURES].to_dict("records")
     ]
     yield Pictures("The most doubtful labels", "", groups, 1)
-    values = values[["file", "label", "suspected", "probability"]]
-    shown = values[:_ROWS].assign(probability=values["probability"].map(words.percent))
+    values = values[["file", LABEL, SUSPECTED, PROBABILITY]]
+    shown = values[:_ROWS].assign(**{PROBABILITY: values[PROBABILITY].map(words.percent)})
     shown.columns = ["File", "Label", "Looks like", "Probability of the label"]
     caption = f"The first {_ROWS}. The CSV file has all." * (len(values) > _ROWS)
     yield Table("doubtful-labels", "Doubtful labels", caption, shown, values, 3, folded=True)
@@ -39,4 +41,4 @@ def blocks(study: Study) -> Iterator[Block]:
 
 def listing(study: Study) -> str:
     """As `data.exclude` reads it, where a leading # would make a name a comment."""
-    return _HEADER + "".join(f"{'./' * name.startswith('#')}{name}\n" for name in study.origins[study.doubts["image"]])
+    return _HEADER + "".join(f"{'./' * name.startswith('#')}{name}\n" for name in study.origins[study.doubts[IMAGE]])

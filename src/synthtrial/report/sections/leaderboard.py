@@ -2,7 +2,9 @@
 
 import pandas as pd
 
-from synthtrial.outputs.methods import BEST, Method
+from synthtrial.core.columns import RUN
+from synthtrial.outputs.methods import BEST, METHOD, Method
+from synthtrial.outputs.select import SCORE
 from synthtrial.outputs.train import Arm
 from synthtrial.report.blocks import Table
 from synthtrial.report.study import Study
@@ -19,7 +21,7 @@ def of(study: Study) -> Table | None:
 
 def leaderboard(arms: list[Arm], validation: pd.DataFrame) -> Table:
     """Best first. `validation` is the table that `select` writes."""
-    scores, runs = validation.groupby("method")["score"].mean(), validation["run"].nunique()
+    scores, runs = validation.groupby(METHOD)[SCORE].mean(), validation[RUN].nunique()
     rows = [
         {
             "member": name,

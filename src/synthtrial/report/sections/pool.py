@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from synthtrial.core.columns import SOURCE, VALUE
 from synthtrial.outputs.methods import Method
+from synthtrial.outputs.select import ACCURACY, MEMBER
+from synthtrial.outputs.stats import AGREEMENT, OTHER
 from synthtrial.report.blocks import Block, Chart, Table
 from synthtrial.report.charts import grids
 from synthtrial.report.study import Study
@@ -15,15 +18,15 @@ def blocks(study: Study, scores: pd.DataFrame) -> Iterator[Block]:
     """`scores` has the primary metric by method, with its text in `cell`."""
     yield _members(study, scores)
     if len(agreement := study.test.tables["agreement"]):
-        shares = agreement.pivot_table("agreement", "member", "other", sort=False)
+        shares = agreement.pivot_table(AGREEMENT, MEMBER, OTHER, sort=False)
         caption = "Test cases on which two members give the same answer, in per cent. Only the rest can be gained on."
         yield Chart("agreement", "How far the members agree", caption, grids.matrix(shares))
 
 
 def _members(study: Study, scores: pd.DataFrame) -> Table:
     own = scores.loc[[Method("member", model=name).name for name in study.pool]].set_axis(study.pool)
-    accuracy = study.sources.pivot_table("accuracy", "member", "source", sort=False).loc[study.pool]
-    ranks = accuracy.assign(test=own["value"]).round(9).rank(ascending=False, method="min")
+    accuracy = study.sources.pivot_table(ACCURACY, MEMBER, SOURCE, sort=False).loc[study.pool]
+    ranks = accuracy.assign(test=own[VALUE]).round(9).rank(ascending=False, method="min")
     shifts = ranks.rsub(ranks["test"], axis=0).drop(columns="test")
     shown = pd.DataFrame({f"{words.capital(words.metric(study.test.summary.metric))} on test": own["cell"]})
     for source in accuracy:

@@ -4,6 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from synthtrial.core.columns import CHANCE, GROUP, IMAGE, LABEL, PREDICTION, RUN, VALUE
+from synthtrial.outputs.methods import METHOD
+from synthtrial.outputs.stats import BRIER, BRIER_OF_PREVALENCE, CALIBRATION_ERROR, METRIC, SHIFTED, SHIFTED_CHANCE
 from synthtrial.report.blocks import Block, Chart, Table
 from synthtrial.report.charts import curves
 from synthtrial.report.study import Results, Study
@@ -18,11 +21,11 @@ def prevalence(results: Results) -> str:
 def in_force(study: Study, results: Results, name: str) -> pd.DataFrame:
     """A table's rows for the main methods, with the probabilities that hold at the prevalence."""
     rows = results.tables[name]
-    return rows[(rows["shifted"] == study.balanced) & rows["method"].isin(results.main_methods)]
+    return rows[(rows[SHIFTED] == study.balanced) & rows[METHOD].isin(results.main_methods)]
 
 
 def brier(rows: pd.DataFrame) -> list[str]:
-    return words.scored(rows.assign(metric="brier", value=rows["brier"]))
+    return words.scored(rows.assign(**{METRIC: BRIER}, **{VALUE: rows[BRIER]}))
 
 
 def blocks(study: Study, results: Results) -> Iterator[Block]:
@@ -41,16 +44,16 @@ def blocks(study: Study, results: Results) -> Iterator[Block]:
         )
         yield Chart("decisions", "Decision curves", caption, curves.decisions(decisions, main))
     every = results.tables["reliability"]
-    every = every[every["method"].isin(main) & (study.balanced | ~every["shifted"].astype(bool))]
+    every = every[every[METHOD].isin(main) & (study.balanced | ~every[SHIFTED].astype(bool))]
     shown = {
-        "Method": every["method"].map(results.title),
-        "Probabilities": every["shifted"].map({False: "as given", True: "at the prevalence"}),
+        "Method": every[METHOD].map(results.title),
+        "Probabilities": every[SHIFTED].map({False: "as given", True: "at the prevalence"}),
         "Brier score": brier(every),
-        "Calibration error": every["calibration_error"].map(words.decimal),
+        "Calibration error": every[CALIBRATION_ERROR].map(words.decimal),
     }
     caption = (
         "Lower is better. Stating the prevalence for every case has a Brier score of "
-        f"{words.decimal(rows['brier_of_prevalence'].iloc[0])}. The calibration error is the mean gap between "
+        f"{words.decimal(rows[BRIER_OF_PREVALENCE].iloc[0])}. The calibration error is the mean gap between "
         "probability and frequency in ten bins; few cases make it too large."
     )
     yield Table("reliability", "Brier score and calibration error", caption, pd.DataFrame(shown), every, 2)
@@ -60,8 +63,8 @@ def predictions(study: Study) -> pd.DataFrame:
     """Each answer of the main methods, by file."""
     sets = {"test": study.test, "external": study.external}
     rows = pd.concat(results.tables["predictions"].assign(set=name) for name, results in sets.items() if results)
-    rows = rows.assign(file=study.origins[rows["image"]].to_numpy())
-    columns = {name: name for name in ("set", "method", "run", "file", "group", "label", "prediction")}
-    columns |= {f"p_{name}": f"p_{name}" for name in study.design.classes}
-    columns |= {f"shifted_{name}": f"at_prevalence_{name}" for name in study.design.classes if study.balanced}
+    rows = rows.assign(file=study.origins[rows[IMAGE]].to_numpy())
+    columns = {name: name for name in ("set", METHOD, RUN, "file", GROUP, LABEL, PREDICTION)}
+    columns |= {CHANCE + name: CHANCE + name for name in study.design.classes}
+    columns |= {SHIFTED_CHANCE + name: f"at_prevalence_{name}" for name in study.design.classes if study.balanced}
     return rows[[*columns]].rename(columns=columns)

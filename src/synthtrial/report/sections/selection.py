@@ -4,20 +4,37 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from synthtrial.outputs.methods import BEST, BEST_MEMBER, ORACLE, VOTE
+from synthtrial.core.columns import RUN, SOURCE
+from synthtrial.outputs.methods import BEST, BEST_MEMBER, CONTROL, METHOD, ORACLE, VOTE
+from synthtrial.outputs.select import MEMBER, SCORE, SHARE
+from synthtrial.outputs.stats import (
+    CI_HIGH,
+    CI_LOW,
+    DELTA,
+    DELTA_HIGH,
+    DELTA_LOW,
+    LABELLING,
+    METRIC,
+    P_SHAPIRO,
+    P_T,
+    P_WILCOXON,
+    REACH_OF_RUNS,
+    SELECTOR,
+    P,
+)
 from synthtrial.report.blocks import Block, Chart, Table, Text
 from synthtrial.report.charts import intervals
 from synthtrial.report.sections import leaderboard, pool
 from synthtrial.report.study import Results, Study
 from synthtrial.wording import words
 
-_TESTS = {"p": "p", "p_t": "Paired t", "p_wilcoxon": "Wilcoxon", "p_shapiro": "Normality"}
+_TESTS = {P: P, P_T: "Paired t", P_WILCOXON: "Wilcoxon", P_SHAPIRO: "Normality"}
 
 
 def blocks(study: Study) -> Iterator[Block]:
     metric, scores = study.test.summary.metric, study.test.tables["scores"]
-    scores = scores[scores["metric"] == metric]
-    scores = scores.assign(cell=words.scored(scores)).set_index("method")
+    scores = scores[scores[METRIC] == metric]
+    scores = scores.assign(cell=words.scored(scores)).set_index(METHOD)
     selectors = study.test.tables["selectors"]
     picking = (
         "A selector picks one member for each image. It learns whom to trust from real images (RAS) or from synthetic "
@@ -38,9 +55,7 @@ def blocks(study: Study) -> Iterator[Block]:
         yield _combinations(study, scores)
     yield from _selectors(study.test)
     picks = study.picks[
-        study.picks["method"].isin(
-            [name for name, one in study.test.methods.items() if not one.selector and one.selects]
-        )
+        study.picks[METHOD].isin([name for name, one in study.test.methods.items() if not one.selector and one.selects])
     ]
     if len(picks):
         caption = "By the selector that each run found best on validation images; the mean over runs."
@@ -53,7 +68,7 @@ def blocks(study: Study) -> Iterator[Block]:
 
 
 def _chosen(study: Study) -> Table:
-    scores = study.validation.set_index(["method", "run"])["score"]
+    scores = study.validation.set_index([METHOD, RUN])[SCORE]
     values = pd.DataFrame({"Best system": [run.system for run in study.best]}).rename_axis("Run")
     values = values.assign(**{"Its score": scores[BEST.name], "The pool's vote": scores[VOTE.name]}).reset_index()
     shown = values.transform(dict(zip(values, (str, study.test.title, words.percent, words.percent), strict=True)))
@@ -62,9 +77,9 @@ def _chosen(study: Study) -> Table:
 
 
 def _combinations(study: Study, scores: pd.DataFrame) -> Table:
-    rows = study.test.tables["comparisons"].query(f"control == '{BEST_MEMBER.name}'").set_index("method")
-    gap = rows["delta"][ORACLE.name]
-    values = rows[["score", "delta", "ci_low", "ci_high"]].assign(gap_closed=rows["delta"] / gap if gap > 0 else None)
+    rows = study.test.tables["comparisons"].query(f"{CONTROL} == '{BEST_MEMBER.name}'").set_index(METHOD)
+    gap = rows[DELTA][ORACLE.name]
+    values = rows[[SCORE, DELTA, CI_LOW, CI_HIGH]].assign(gap_closed=rows[DELTA] / gap if gap > 0 else None)
     shown = pd.DataFrame({"Score": scores["cell"][[BEST_MEMBER.name, *values.index]]})
     shown["Against the best member, points"] = ["", *words.differences(values)]
     shown["Gap closed"] = ["", *(words.percent(share).replace("-", "−") for share in values["gap_closed"])]
@@ -79,22 +94,22 @@ def _combinations(study: Study, scores: pd.DataFrame) -> Table:
 def _selectors(results: Results) -> Iterator[Table]:
     """For each source and its control, the selection paper's Table 3. All but the first are folded."""
     table, metric = results.tables["selectors"], results.summary.metric
-    cells = table["score"].map(lambda value: words.score(value, metric)) + table["reach_of_runs"].map(
+    cells = table[SCORE].map(lambda value: words.score(value, metric)) + table[REACH_OF_RUNS].map(
         lambda reach: "" if pd.isna(reach) else f" (±{100 * reach:.1f})"
     )
-    by_name = dict(zip(map(tuple, table[["source", "labelling", "selector"]].to_numpy()), cells, strict=True))
+    by_name = dict(zip(map(tuple, table[[SOURCE, LABELLING, SELECTOR]].to_numpy()), cells, strict=True))
     caption = (
         "After ± is the interval over runs alone, as papers give it, and the t and Wilcoxon tests too see only the "
         "runs. The difference's interval and p allow for patients as well. None is corrected for the number of rows. "
         "“Best on test” is picked with the test labels, so nobody could have it."
     )
-    for number, (_, rows) in enumerate(table.dropna(subset="control").groupby(["source", "control"], sort=False)):
-        source, control = (results.methods[name] for name in rows[["source", "control"]].iloc[0])
-        keys = list(rows[["labelling", "selector"]].itertuples(index=False))
+    for number, (_, rows) in enumerate(table.dropna(subset=CONTROL).groupby([SOURCE, CONTROL], sort=False)):
+        source, control = (results.methods[name] for name in rows[[SOURCE, CONTROL]].iloc[0])
+        keys = list(rows[[LABELLING, SELECTOR]].itertuples(index=False))
         shown = pd.DataFrame({"Selector": [words.selector(name, labelling) for labelling, name in keys]})
         for side in (control, source):
             shown[f"From {words.source(side)}"] = [by_name[side.name, *key] for key in keys]
-        shown["Difference, points"] = words.differences(rows, ("delta", "delta_low", "delta_high"))
+        shown["Difference, points"] = words.differences(rows, (DELTA, DELTA_LOW, DELTA_HIGH))
         shown = shown.assign(**{title: [*map(words.p_value, rows[key])] for key, title in _TESTS.items()})
         title = f"Selectors trained on {words.source(source)}, against {words.source(control)}"
         name = f"selectors-{source.file_name}-{control.file_name}" if number else "selectors"
@@ -102,5 +117,5 @@ def _selectors(results: Results) -> Iterator[Table]:
 
 
 def _shares(study: Study, picks: pd.DataFrame) -> pd.DataFrame:
-    totals = picks.pivot_table("share", "method", "member", "sum", fill_value=0, sort=False)
+    totals = picks.pivot_table(SHARE, METHOD, MEMBER, "sum", fill_value=0, sort=False)
     return totals.div(totals.sum(axis=1), axis=0).rename(index=study.test.title)

@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from synthtrial.outputs.verify import Membership
+from synthtrial.outputs.stats import CI_HIGH, CI_LOW
+from synthtrial.outputs.verify import COPY, COPY_RATE_UNSEEN, Membership
 from synthtrial.report.blocks import Block, Caution, Table, Text
 from synthtrial.report.sections import galleries
 from synthtrial.report.study import Generated, Study
@@ -27,7 +28,7 @@ def blocks(study: Study) -> Iterator[Block]:
         {
             "Generator": values["generator"],
             "Copies": [f"{row.copies:,} of {row.images:,}" for row in values.itertuples()],
-            "Real images flagged": values["copy_rate_unseen"].map(words.percent),
+            "Real images flagged": values[COPY_RATE_UNSEEN].map(words.percent),
             "Membership AUC": [_auc(each.overall.membership) for each in generators],
             "Found at 1% false": values["found"].map(words.percent),
             "Seen patients": values["seen"].map(words.whole),
@@ -74,7 +75,7 @@ def methods(study: Study) -> Iterator[str]:
 
 def results(study: Study) -> Iterator[str]:
     for each in _measured(study):
-        leak, copies = each.overall.membership, each.nearest["copy"]
+        leak, copies = each.overall.membership, each.nearest[COPY]
         yield (
             f"Of {words.count(len(copies), 'accepted image')} from {each.name}, {copies.sum():,} "
             f"{'was' if copies.sum() == 1 else 'were'} flagged as copies"
@@ -105,7 +106,7 @@ def _findings(generator: Generated) -> str:
     if row["copies"]:
         found.append(
             f"{row['copies']:,} of {row['images']:,} ({words.percent(row['copies'] / row['images'])}) look like copies "
-            f"of real ones, against {words.percent(row['copy_rate_unseen'])} of other real images"
+            f"of real ones, against {words.percent(row[COPY_RATE_UNSEEN])} of other real images"
         )
     if leak and leak.gives_away:
         found.append(f"membership inference tells which patients it saw, with an AUC of {_auc(leak)}")
@@ -117,9 +118,9 @@ def _row(generator: Generated) -> dict[str, Any]:
     return {
         "generator": generator.name,
         "images": len(generator.nearest),
-        "copies": int(generator.nearest["copy"].sum()),
-        "copy_rate_unseen": generator.measures["copy_rate_unseen"].astype(float).mean(),
-        **dict(zip(("auc", "ci_low", "ci_high"), astuple(leak.auc) if leak else [None] * 3, strict=True)),
+        "copies": int(generator.nearest[COPY].sum()),
+        COPY_RATE_UNSEEN: generator.measures[COPY_RATE_UNSEEN].astype(float).mean(),
+        **dict(zip(("auc", CI_LOW, CI_HIGH), astuple(leak.auc) if leak else [None] * 3, strict=True)),
         **{name: getattr(leak, name, None) for name in ("found", "seen", "unseen")},
     }
 

@@ -6,6 +6,26 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from synthtrial.core.columns import LABEL, RUN, SUBCLASS
+from synthtrial.outputs.generate import WANTED
+from synthtrial.outputs.verify import (
+    ACCEPTED,
+    COMPARED,
+    COPY_RATE,
+    COPY_RATE_UNSEEN,
+    COVERAGE,
+    DENSITY,
+    DIVERSITY,
+    EXAMINED,
+    FID,
+    FLOOR,
+    IS,
+    KID,
+    PRECISION,
+    REAL_ACCURACY,
+    RECALL,
+    SYNTHETIC_ACCURACY,
+)
 from synthtrial.report.blocks import Block, Chart, Heading, Notes, Table, Text
 from synthtrial.report.charts import grids, intervals
 from synthtrial.report.sections import galleries, sharing
@@ -13,10 +33,10 @@ from synthtrial.report.study import Generated, Study
 from synthtrial.wording import words
 
 _FIGURES = {
-    "fid": ("FID", 1),
-    "kid": ("KID", 3),
-    "is": ("IS", 2),
-    **{name: (name.capitalize(), 2) for name in ("precision", "recall", "density", "coverage", "diversity")},
+    FID: ("FID", 1),
+    KID: ("KID", 3),
+    IS: ("IS", 2),
+    **{name: (name.capitalize(), 2) for name in (PRECISION, RECALL, DENSITY, COVERAGE, DIVERSITY)},
 }
 _TRANSFER = {
     "train_real_test_real": ("real", "real"),
@@ -49,7 +69,7 @@ def _of(study: Study, generator: Generated) -> Iterator[Block]:
     yield _quality(study, generator)
     yield from sharing.standard_fid(generator)
     yield _transfer(generator)
-    if len(dots := generator.pca[generator.pca["run"] == 0]):
+    if len(dots := generator.pca[generator.pca[RUN] == 0]):
         caption = (
             "Each mark is an image of run 0, placed by the first two principal components of its features. "
             "Synthetic images that resemble the real ones lie among them, and spread as widely."
@@ -59,15 +79,15 @@ def _of(study: Study, generator: Generated) -> Iterator[Block]:
 
 def _acceptance(study: Study, generator: Generated) -> Table:
     rows = generator.acceptance
-    by_class = rows.groupby("label")
-    counts = by_class[["wanted", "examined", "accepted"]].sum() / study.runs
+    by_class = rows.groupby(LABEL)
+    counts = by_class[[WANTED, EXAMINED, ACCEPTED]].sum() / study.runs
     shown = pd.DataFrame(
         {
             "Class": counts.index.to_series().map(study.design.classes.__getitem__),
             **{str(name).capitalize(): counts[name].map(words.whole) for name in counts},
-            "Acceptance": (counts["accepted"] / counts["examined"]).map(words.percent),
-            "Verifier right on real": by_class["real_accuracy"].mean().map(words.percent),
-            "Verifier right on synthetic": by_class["synthetic_accuracy"].mean().map(words.percent),
+            "Acceptance": (counts[ACCEPTED] / counts[EXAMINED]).map(words.percent),
+            "Verifier right on real": by_class[REAL_ACCURACY].mean().map(words.percent),
+            "Verifier right on synthetic": by_class[SYNTHETIC_ACCURACY].mean().map(words.percent),
         }
     )
     caption = "In an average run. Images are examined until enough are accepted or none is left."
@@ -77,11 +97,11 @@ def _acceptance(study: Study, generator: Generated) -> Table:
 def _top_up(study: Study, generator: Generated) -> Iterator[Block]:
     if not generator.summary.for_arms:
         return
-    design, made = study.design, generator.verified.query("run == 0 and accepted")
+    design, made = study.design, generator.verified.query(f"{RUN} == 0 and {ACCEPTED}")
     subclasses = range(len(design.parents))
     parts = {"real": design.part(0, "train"), "synthetic": made}
     counts = pd.DataFrame(
-        {name: np.bincount(rows["subclass"], minlength=len(subclasses)) for name, rows in parts.items()},
+        {name: np.bincount(rows[SUBCLASS], minlength=len(subclasses)) for name, rows in parts.items()},
         index=pd.Index(map(design.name, subclasses), name="Subclass" if design.decomposed else "Class"),
     )
     title = "Training images before and after the top-up"
@@ -93,23 +113,23 @@ def _top_up(study: Study, generator: Generated) -> Iterator[Block]:
 
 
 def _quality(study: Study, generator: Generated) -> Table:
-    means = generator.quality.astype(float).groupby("label", as_index=False).mean()
+    means = generator.quality.astype(float).groupby(LABEL, as_index=False).mean()
     rows = [
         {
-            "Class": study.design.classes[int(row["label"])],
+            "Class": study.design.classes[int(row[LABEL])],
             "Images": kind,
             **{title: words.decimal(row[key + suffix], digits) for key, (title, digits) in _FIGURES.items()},
             "Copies": words.percent(row[copies]),
         }
         for row in means.to_dict("records")
-        for kind, suffix, copies in (("synthetic", "", "copy_rate"), ("real", "_floor", "copy_rate_unseen"))
+        for kind, suffix, copies in (("synthetic", "", COPY_RATE), ("real", FLOOR, COPY_RATE_UNSEEN))
     ]
     first = generator.measures.iloc[0]
     caption = (
         "Each row is compared with the same real images, so the real row is what a perfect generator would score. "
         "Lower is better for FID and KID. Precision and density say how real the images look; recall, coverage and "
         f"diversity, how varied they are. Means over runs, from the features of {first['encoder']} at {first['size']} "
-        f"pixels, with up to {generator.quality['compared'].max()} images a side. FID depends on both, so it cannot be "
+        f"pixels, with up to {generator.quality[COMPARED].max()} images a side. FID depends on both, so it cannot be "
         "compared with a published one. A dash marks too few images."
     )
     return Table("quality", "How good are they?", caption, pd.DataFrame(rows), _named(study, generator.quality), 2)
@@ -128,4 +148,4 @@ def _transfer(generator: Generated) -> Table:
 
 
 def _named(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.assign(label=[study.design.classes[label] for label in rows["label"]])
+    return rows.assign(**{LABEL: [study.design.classes[label] for label in rows[LABEL]]})
