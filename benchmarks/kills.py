@@ -13,14 +13,15 @@ import psutil
 from benchmarks.measuring import FORK, Measured, environment, measure, python, silenced
 from tests.compute.loopback import two_nodes
 from tests.pipeline import run_stage, stages_of
-from tests.tiny import NET, SCARCE, digests, make_study
+from tests.tiny import GAN, NET, SCARCE, digests, make_study
 
 KILLS = 20
 HEAD = {"backbone": NET, "frozen": True, "penalty": 10}
 DIFFERENCES = {
     "runs": 2,
     "data": {"phantom_patients": 30},
-    "gen": {"generators": {"placebo": "drop", "morph": {"method": "morph"}}},
+    "crop": {"method": "segment"},
+    "gen": {"generators": {"placebo": "drop", "morph": {"method": "morph"}, "dcgan": {"method": "dcgan", **GAN}}},
     "verify": {"model": HEAD, "threshold": 0.5},
     "train": {
         "pool": {"layers": HEAD | {"pooling": "layers"}, "whole": {"backbone": NET, "freeze": 0.0}},
@@ -29,7 +30,8 @@ DIFFERENCES = {
     },
 }
 CHANGES = (SCARCE, DIFFERENCES)
-"""The default design with tiny networks: `morph`, heads on shared features, a race and a refit."""
+"""The default design with tiny networks: `morph`, heads on shared features, a race and a refit. A segmenter and
+a GAN are added, so that every kind of training is hit."""
 RESULTS = ("data/**/*", "metrics/**/*", "models/**/*")
 
 
@@ -105,11 +107,8 @@ def _repro(study, settings=()):
 
 def _under_dvc(sheet, flags, blow):
     study, command = Path("".join([blow.name, *flags])), ["dvc", "exp", "run", *flags, "--name", "trial", "stat_test"]
-    os.environ.update(
-        {f"GIT_{who}_{what}": "a@localhost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
-    )
     python(".", "synthtrial", "init", study)
-    subprocess.run(["git", "commit", "-qam", "Tiny"], cwd=make_study(study, *CHANGES), check=True)
+    subprocess.run(["git", "commit", "-qam", "Tiny"], cwd=make_study(study, *CHANGES), env=environment(), check=True)
     settings = environment() | {"SYNTHTRIAL_CHECKPOINT_SECONDS": "0"}
     with (
         Path("interrupted").open("w") as log,

@@ -62,7 +62,8 @@ def total(parts) -> Measured:
 def environment() -> dict[str, str]:
     """For commands, which must run this checkout's code."""
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    return os.environ | {"PYTHONPATH": f"{ROOT / 'src'}:{ROOT}", "PATH": path, "DVC_NO_ANALYTICS": "1"}
+    author = {f"GIT_{who}_{what}": "a@localhost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+    return os.environ | author | {"PYTHONPATH": f"{ROOT / 'src'}:{ROOT}", "PATH": path, "DVC_NO_ANALYTICS": "1"}
 
 
 def python(folder, *arguments) -> Measured:

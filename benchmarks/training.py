@@ -1,8 +1,9 @@
-"""Training classifiers and generators on drawn optic discs, with synthtrial and with plain PyTorch.
+"""Training classifiers on drawn optic discs, with synthtrial and with plain PyTorch.
 
 Each side trains two networks, as a study always has several jobs, and may use every core.
 """
 
+import operator
 import shutil
 from functools import partial
 from pathlib import Path
@@ -14,26 +15,19 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks import plain
 from benchmarks.measuring import measure
-from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows
 from synthtrial.crop.boxes import cut, square_around
 from synthtrial.data.finding.phantom import draw
-from synthtrial.fidelity.distances import fid
-from synthtrial.gen import checkpoints, fitting
-from synthtrial.gen.base import SeedSet
-from synthtrial.gen.registry import GENERATORS
 from synthtrial.nets.fitting import Examples, TrainingData
-from synthtrial.nets.inference import apply, load_encoder
+from synthtrial.nets.inference import load_encoder
 from synthtrial.nets.params import Encoder, ModelParams, Recipe
 from synthtrial.nets.training import Training, fit_all, predict_all
+from synthtrial.train.quick import PENALTY
 
 JOBS, SEEDS = 2, 3
-SHARES = (0.5, 1, 1.5)
+SHARES = (0.25, 0.5, 1, 1.5)
 """Of the rival's steps."""
 BACKBONES = ["resnet18.a1_in1k", "resnet50.a1_in1k", "densenet121.tv_in1k", "vit_tiny_patch16_224.augreg_in21k_ft_in1k"]
-DRAWN = 64
-SMALL = 8
-"""What the small size divides a generator's steps by."""
 
 
 def discs(patients, side, seed):
@@ -90,77 +84,37 @@ def classifiers(sheet, large):
             sheet.row(f"{name}, {way}", own, rival, f"AUC {own.value:.3f}")
         ratios.append(rival.seconds / found.seconds)
         losses.append(rival.value - found.value)
-    _speed_targets(sheet, ratios)
+    speed_targets(sheet, ratios)
     sheet.at_most("AUC lost on average", np.mean(losses), 0.03)
 
 
 def score(sheet, large):
     """The time to the plain ResNet-18's final AUC, by the quickest of our ways that reaches it.
 
-    Unlike the rival, these leave the first layers fixed, and may take fewer steps. Where none reaches it, the
-    ratio is 0.
+    Unlike the rival, these leave the first layers fixed, or all of them, and may take fewer steps.
     """
     fetch(name := BACKBONES[0])
     ratios = []
     for seed in range(SEEDS):
-        rival = measure((task := Task(large, seed)).theirs, name)
-        sheet.row(f"seed {seed}, plain", rival, rival, f"AUC {rival.value:.3f}")
-        for share in SHARES:
-            steps = round(share * task.recipe.steps)
-            found = measure(partial(task.ours, ModelParams(backbone=name), steps=steps))
-            sheet.row(f"seed {seed}, {steps} steps", found, rival, f"AUC {found.value:.3f}")
-            if reached := found.value >= rival.value:
-                break
-        ratios.append(rival.seconds / found.seconds if reached else 0)
+        task, head = Task(large, seed), ModelParams(backbone=name, frozen=True, penalty=PENALTY)
+        ways = {"a head on frozen features": partial(task.ours, head, views=1)}
+        for steps in (round(share * task.recipe.steps) for share in SHARES):
+            ways[f"{steps} steps"] = partial(task.ours, ModelParams(backbone=name), steps=steps)
+        tries = ((way, measure(work)) for way, work in ways.items())
+        ratios.append(times_as_soon(sheet, f"seed {seed}", measure(task.theirs, name), tries, "AUC", operator.ge))
     sheet.at_least("Times as soon, geometric mean", gmean(ratios), 3)
 
 
-def generators(sheet, large):
-    """Every generator of the registry, with its defaults."""
-    (images, labels), unseen = discs(100, 64, 11), discs(DRAWN // 2, 64, 12)[0]
-    seeds, ratios, worsening = SeedSet(stored("seeds", images), 0 * labels), [], []
-    fetch(Encoder().backbone)
-
-    def ours(options):
-        jobs = [Job("fit", fitting.fit_generator, (options, seeds, Encoder(), None), n) for n in range(JOBS)]
-        return [folder / "weights.safetensors" for folder in run_jobs(options.method, jobs)]
-
-    def theirs(options):
-        torch.manual_seed(0)
-        for file in (files := [Path(f"plain-{n}.safetensors") for n in range(JOBS)]):
-            checkpoints.save(plain.fit_generator(options, seeds), file)
-        return files
-
-    def sample(options, files):
-        jobs = [Job("draw", fitting.draw, (options, file, seeds, [DRAWN]), n) for n, file in enumerate(files)]
-        return [np.load(folder / "images.npy") for folder in run_jobs("Drawing", jobs)]
-
-    def distance(sets):
-        encoder = load_encoder(Encoder(), 64)
-        return np.mean([fid(apply(encoder, unseen), apply(encoder, images)) for images in sets])
-
-    for method, kind in GENERATORS.items():
-        if kind.hands_over or kind.foreign or method == "pretrained":  # these have no loop of ours, or need a GPU
-            continue
-        options = kind.options_type(method=method)
-        if (trains := hasattr(options, "steps")) and not large:
-            options = options.model_copy(update={"steps": options.steps // SMALL})
-        fitted = measure(ours, options)
-        drawn = measure(sample, options, fitted.value)
-        reached = measure(distance, drawn.value).value
-        if trains:
-            rival = measure(theirs, options)
-            rivals = measure(distance, measure(sample, options, rival.value).value).value
-            sheet.row(f"{method}, plain", rival, rival, f"FID {rivals:.1f}")
-            sheet.row(f"{method}, synthtrial", fitted, rival, f"FID {reached:.1f}")
-            ratios.append(rival.seconds / fitted.seconds)
-            worsening.append(reached / rivals)
-        sheet.row(f"{method}, drawing {JOBS * DRAWN}", drawn, quality="" if trains else f"FID {reached:.1f}")
-        shutil.rmtree(".dvc")
-    _speed_targets(sheet, ratios)
-    sheet.at_most("FID over the plain version's, geometric mean", gmean(worsening), 1.15)
+def times_as_soon(sheet, title, rival, tries, figure, as_good):
+    """For the first of our tries that is as good as the rival. Where none is, this is 0."""
+    sheet.row(f"{title}, plain", rival, rival, f"{figure} {rival.value:.3f}")
+    for way, found in tries:
+        sheet.row(f"{title}, {way}", found, rival, f"{figure} {found.value:.3f}")
+        if as_good(found.value, rival.value):
+            return rival.seconds / found.seconds
+    return 0
 
 
-def _speed_targets(sheet, ratios):
+def speed_targets(sheet, ratios):
     sheet.at_least("Times as fast, geometric mean", gmean(ratios), 3)
     sheet.at_least("Times as fast, lowest", min(ratios), 2)

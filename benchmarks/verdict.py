@@ -1,30 +1,31 @@
-"""The time to a verdict within 2 points, against a plain script; and that of an experiment, against its study.
+"""The time to a verdict within 2 points, against two rivals; and that of an experiment, against its study.
 
-Both sides learn from 25 chest X-rays a class, put `morph` on trial, and score the official test set. But:
+All learn from 25 chest X-rays a class, and score the official test set. But:
 
-- The script fine-tunes a ResNet-18 for each arm. synthtrial fits heads on frozen features.
+- The plain script fine-tunes a ResNet-18 for each arm. synthtrial fits heads on frozen features. Both try `morph`.
+- Release 0.2.0 runs its own default: a GAN on trial, fine-tuned arms, a pool and selectors.
 - The script pays for no imports, and has no audit, verifier, quality figures, report or saved model.
-- The script's interval is Student's over its runs, which leaves out the patients and so is the narrower one.
-- The script makes five runs. Their spread says how many it needs, and each is taken to cost the same.
+- A rival's interval is Student's over its runs, which leaves out the patients and so is the narrower one.
+- A rival makes five runs. Their spread says how many it needs, and each is taken to cost the same.
 """
 
 import itertools
-import os
 import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
 from PIL import Image
 from scipy.stats import t
 from sklearn.metrics import balanced_accuracy_score
 
 from benchmarks import plain
-from benchmarks.measuring import measure, python, total
+from benchmarks.measuring import ROOT, Measured, environment, measure, python, total
 from benchmarks.real_studies import public
 from benchmarks.settings import chest
-from benchmarks.training import fetch, stored
+from benchmarks.training import BACKBONES, fetch, stored
 from synthtrial.compute import hardware
 from synthtrial.gen.base import SeedSet
 from synthtrial.gen.morph import MorphOptions
@@ -34,34 +35,55 @@ from synthtrial.study.recipe import DINO, RESNET
 from tests.pipeline import stages_of
 
 HALF_WIDTH, PER_CLASS, VALIDATING, RUNS, SIDE = 0.02, 25, 10, 5, 128
+CHEST, TINY = "kermany-cxr-224.zip", BACKBONES[-1]
 RECIPE = Recipe(steps=100, batch=16, checks=2)
-MINUTES = (3, 6, 20)
-"""`init` is given each in turn, until a study is narrow enough and its control is as good as the script's."""
+RELEASE = "0b6b283"
+WAYS = (("--minutes", 4, "-S", "train.pool={}"), ("--minutes", 6), ())
+"""`init` is given each in turn, until a study is narrow enough and its control is as good as both rivals'."""
 
 
 def verdict(sheet, large):
-    for name in (DINO, RESNET):
+    for name in (DINO, RESNET, TINY):
         fetch(name)
-    rival = measure(script, chest(Path()))
-    controls, arms = rival.value.T
-    spread = np.std(arms - controls, ddof=1)
-    needed = next(runs for runs in itertools.count(3) if t.ppf(0.98, runs - 1) * spread / runs**0.5 <= HALF_WIDTH)
-    sheet.row(f"plain, {RUNS} runs", rival, quality=f"control {controls.mean():.1%}, spread {100 * spread:.1f}")
-    rival = replace(rival, seconds=rival.seconds * needed / RUNS, cpu=rival.cpu * needed / RUNS)
-    sheet.row(f"plain, for the {needed} runs that it needs", rival, rival)
-    for minutes in MINUTES if large else MINUTES[:-1]:
-        study = Path(f"minutes-{minutes}")
-        options = ("--data", public("kermany-cxr-224.zip"), "--per-class", PER_CLASS, "--minutes", minutes)
-        found = total([python(".", "synthtrial", "init", study, *options), python(study, "dvc", "repro")])
+    rivals = {"the script": measure(script, chest(Path())), "release 0.2.0": release()}
+    rivals = {name: extrapolated(sheet, name, rival) for name, rival in rivals.items()}
+    control = max(rival.value for rival in rivals.values())
+    for number, way in enumerate(WAYS if large else WAYS[:-1]):
+        study, options = Path(f"study-{number}"), ("--data", public(CHEST), "--per-class", PER_CLASS, *way)
+        found = total([python(".", "synthtrial", "init", study, *options), python(study, "dvc", "repro", "stat_test")])
         headline = StatsOutput(study).summary.load().headline
         reach = (headline.ci_high - headline.ci_low) / 2
         said = f"control {headline.control_score:.1%}, ±{100 * reach:.1f}, {headline.verdict}"
-        sheet.row(f"init --minutes {minutes}, and dvc repro", found, rival, said)
-        if reach <= HALF_WIDTH and headline.control_score >= controls.mean():
+        sheet.row(" ".join(map(str, ["init", *way])), found, rivals["the script"], said)
+        if reach <= HALF_WIDTH and headline.control_score >= control:
             break
     sheet.at_most("Half-width", reach, HALF_WIDTH)
-    sheet.at_least("The control's lead over the script's", headline.control_score - controls.mean(), 0)
-    sheet.at_least("Times as soon", rival.seconds / found.seconds, 10)
+    sheet.at_least("The control's lead over the better rival's", headline.control_score - control, 0)
+    for (name, rival), target in zip(rivals.items(), (10, 5), strict=True):
+        sheet.at_least(f"Times as soon as {name}", rival.seconds / found.seconds, target)
+
+
+def extrapolated(sheet, name, rival):
+    """From each run's scores without and with synthetic images: the time that it needs, and its control's score."""
+    controls, arms = rival.value.T
+    spread = np.std(arms - controls, ddof=1)
+    needed = next(runs for runs in itertools.count(3) if t.ppf(0.98, runs - 1) * spread / runs**0.5 <= HALF_WIDTH)
+    sheet.row(f"{name}, {RUNS} runs", rival, quality=f"control {controls.mean():.1%}, spread {100 * spread:.1f}")
+    rival = Measured(rival.seconds * needed / RUNS, rival.cpu * needed / RUNS, rival.gigabytes, controls.mean())
+    sheet.row(f"{name}, for the {needed} runs that it needs", rival)
+    return rival
+
+
+def release():
+    """Its default study, as far as the verdict, in this environment."""
+    (code := Path("release").resolve()).mkdir()
+    subprocess.run(["tar", "x"], input=subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT), cwd=code)
+    changes = (f"--set=split.train_cap={PER_CLASS}", f"--set=split.validation_cap={VALIDATING}", f"--set=runs={RUNS}")
+    study = code.with_name("its-study")
+    found = [python(code / "src", "synthtrial", "init", study, "--data", public(CHEST), *changes)]
+    found.append(python(study, "dvc", "repro", "stat_test"))
+    scores = pd.read_parquet(study / "data/stats/runs.parquet").pivot_table("score", "run", "method")
+    return replace(total(found), value=scores[["real+aug", "real+projected+aug"]].to_numpy())
 
 
 def script(table):
@@ -89,8 +111,7 @@ def experiment(sheet, large):
     """The phantom's study, an experiment on it, and the imports of the stages that the experiment runs."""
     python(".", "synthtrial", "init", study := Path("phantom"))
     sheet.row("dvc repro", first := python(study, "dvc", "repro"))
-    os.environ |= {f"GIT_{who}_{what}": "a@localhost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
-    subprocess.run("git add -A && git commit -qm First", shell=True, cwd=study, check=True)
+    subprocess.run("git add -A && git commit -qm First", shell=True, cwd=study, env=environment(), check=True)
     second = python(study, "dvc", "exp", "run", "-S", "gen.seed_size=50")
     sheet.row("dvc exp run -S gen.seed_size=50", second, first)
     log = Path("log").read_text()
