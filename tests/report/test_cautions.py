@@ -56,15 +56,14 @@ def test_where_a_generator_learned(sound, key, value, fact):
     assert fact in text
 
 
-@pytest.mark.parametrize(("share", "accepted"), [(0.25, 0), ("pooled", 1)])
-def test_synthetic_images_that_go_mostly_to_one_class(sound, share, accepted):
-    table = sound.generators[0].acceptance.assign(wanted=lambda rows: rows["label"].map({0: 50, 1: accepted}))
-    train = sound.params.train.model_copy(update={"synthetic_share": share})
-    uneven = replace(sound, params=sound.params.model_copy(update={"train": train}))
-    (text,) = said(with_generator(uneven, acceptance=table.assign(accepted=table["wanted"])))
-    real = [(sound.design.part(run, "train")["label"] == 0).sum() for run in (0, 1)]
-    expected = sum(50 / (50 + own) for own in real) / 2 if share == "pooled" else share
-    assert f"make up {expected:.0%} of “{sound.design.classes[0]}” in training but " in text
+def test_synthetic_images_that_go_mostly_to_one_class(sound):
+    (text,) = said(replace(sound, arms=[replace(arm, shares=[[0.25, 0.25], [0.1, 0.6]]) for arm in sound.arms]))
+    assert "make up 60% of “{1}” in training but 10% of “{0}”".format(*sound.design.classes) in text
+
+
+def test_an_arm_records_its_shares(sound):
+    recorded = {arm.method.name: arm.shares for arm in sound.arms}
+    assert (recorded["real+aug"], recorded["real+dcgan+aug"]) == ([[0, 0]], [[0.25, 0.25]])
 
 
 def test_copies(sound):

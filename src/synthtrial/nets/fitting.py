@@ -69,6 +69,11 @@ class TrainingData:
     part_of: Examples | None = None
     """The control's real images, if `real` is only some of them. The augmentation is then chosen for those."""
 
+    def shares_by_class(self) -> np.ndarray:
+        """The mean `share` of each class's subclasses. One that has no synthetic image has none."""
+        given = np.isin(np.arange(len(self.parents)), self.synthetic.labels if self.synthetic else [])
+        return np.bincount(self.parents, given * (0 if self.share is None else self.share)) / np.bincount(self.parents)
+
 
 def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingData) -> None:
     """A job: `weights.safetensors`, `curves.parquet`, and `weights.N.safetensors` for snapshot N, from 1 up."""

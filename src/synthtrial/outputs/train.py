@@ -52,6 +52,8 @@ class Arm:
     refitted: bool = False
     """Its saved weights, which answer the test images, also learned from the validation images where it is a finalist.
     Its answers for validation images come from the fit before."""
+    shares: list[list[float]] = field(default_factory=list)
+    """For each trial and class, the share of its training examples that are synthetic in an average run."""
 
     @property
     def tuned(self) -> bool:

@@ -5,7 +5,7 @@ from typing import get_args
 
 import pandas as pd
 
-from synthtrial.core.columns import LABEL, ROLE, RUN
+from synthtrial.core.columns import LABEL, RUN
 from synthtrial.outputs.fetch import Rank
 from synthtrial.outputs.generate import WANTED
 from synthtrial.outputs.select import SCORE
@@ -72,17 +72,11 @@ def _shortfall(study: Study, generator: Generated) -> Iterator[Caution]:
 
 
 def _uneven(study: Study, generator: Generated) -> Iterator[Caution]:
-    if not generator.summary.for_arms:
-        return
-    made = generator.acceptance.groupby([LABEL, RUN])[ACCEPTED].sum()
-    real = study.design.roles.query(f"{ROLE} == 'train'").groupby([LABEL, RUN]).size()
-    for share, _, _ in study.params.train.uses:
-        shares = (made / (made + real) if share == "pooled" else (made > 0) * float(share)).groupby(LABEL).mean()
-        if shares.max() - shares.min() > UNEVEN:
-            most, least = (
-                f"{shares[label]:.0%} of “{study.design.classes[int(label)]}”"
-                for label in shares.agg(["idxmax", "idxmin"])
-            )
+    arms = (arm for arm in study.arms if arm.method.generator == generator.name and not arm.method.variant)
+    for shares in (trial for arm in arms for trial in arm.shares):
+        if max(shares) - min(shares) > UNEVEN:
+            classes = study.design.classes
+            most, least = (f"{share:.0%} of “{classes[shares.index(share)]}”" for share in (max(shares), min(shares)))
             text = (
                 f"Images from {generator.name} make up {most} in training but {least}, so a classifier can take their "
                 "look for a sign of the class."

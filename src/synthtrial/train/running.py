@@ -128,4 +128,5 @@ def _describe(plan: Plan, fitted: dict[Cell, Fitted], curves: dict[Cell, pd.Data
     used = {run: one.augmentation.model_dump() for (*_, run), one in fitted.items() if one.augmentation}
     # Rounded as the report rounds, but never to none, which would mean that the images were not tested.
     counts = {"real": round(real), "seed": plan.seed_images, "synthetic": max(round(synthetic), int(synthetic > 0))}
-    return Arm(plan.method, models, counts, [*used.values()], plan.in_pool)
+    shares = [np.mean([data.shares_by_class() for data in trial], 0).tolist() for trial in plan.trials]
+    return Arm(plan.method, models, counts, [*used.values()], plan.in_pool, shares=shares)
