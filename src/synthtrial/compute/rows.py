@@ -2,7 +2,8 @@
 
 import functools
 import hashlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,3 +58,11 @@ def batches(rows: Rows | np.ndarray, size: int) -> Iterator[np.ndarray]:
 
 def _mapped(path: Path) -> np.ndarray:
     return np.load(path, mmap_mode="r")
+
+
+def united[Key](asked: Iterable[tuple[Key, Rows]]) -> dict[Key, Rows]:
+    """For each key, the rows that are asked for under it, once each and in order. They are all of one array."""
+    parts = defaultdict(list)
+    for key, rows in asked:
+        parts[key].append(rows)
+    return {key: Rows(own[0].path, np.unique(np.concatenate([one.index for one in own]))) for key, own in parts.items()}

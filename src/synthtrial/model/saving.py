@@ -1,31 +1,25 @@
 """Saving each run's best system, and all that it needs, in one folder."""
 
-import itertools
 import shutil
-from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from safetensors.numpy import save_file
 
-from synthtrial.compute.jobs import Job, run_jobs
-from synthtrial.compute.rows import Rows, batches
 from synthtrial.core.columns import CHANCE, GROUP, LABEL, prefixed
 from synthtrial.core.design import Design
 from synthtrial.core.files import are_volumes, channels_of, open_images, write_json
 from synthtrial.crop.cropping import fixed_box
 from synthtrial.crop.params import CropParams
 from synthtrial.data.decoding.params import Decoding, Scaling
-from synthtrial.model import unusual
-from synthtrial.model.manifest import Manifest, SavedReference, SavedSystem, SavedValidation
+from synthtrial.model.manifest import Manifest, SavedValidation
 from synthtrial.model.params import ShipParams
+from synthtrial.model.references import add_references
 from synthtrial.model.weight_files import WeightFiles
 from synthtrial.outputs.crop import CropOutput
 from synthtrial.outputs.methods import BEST, METHOD
 from synthtrial.outputs.select import BestSystem, SelectOutput
-
-DESCRIBED_A_JOB = 128
 
 
 def save_model(
@@ -79,56 +73,13 @@ def save_systems(
         scale=crop.scale,
         positive=ship.positive or positive,
         threshold=ship.threshold,
-        unusual_above=_add_references(systems, design, cropped.images, files) if flag_unusual else None,
+        unusual_above=add_references(systems, design, cropped.images, files) if flag_unusual else None,
         validation=_save_validation(answers, design.classes, out),
         encoders=files.credits,
         systems=systems,
     )
     write_json(out / "model.json", manifest.model_dump())
     return manifest
-
-
-def _add_references(systems: list[SavedSystem], design: Design, images: Path, files: WeightFiles) -> float:
-    """Give each system the statistics of its training images. Returns the limit that validation images set."""
-    most, asked = unusual.most_described(volumes=are_volumes(open_images(images))), []
-    for run, system in enumerate(systems):
-        # Prefer a frozen member: it was not fitted to the training images, so their features are like new ones'.
-        name = max(system.members, key=lambda name: system.members[name] in files.backbone_of)
-        system.reference = SavedReference(member=name, statistics=f"run{run}.{unusual.REFERENCE}")
-        parts = design.part(design.origin(run), "train"), design.scored(run)[0]
-        asked += [
-            (system.members[name], Rows.of(images, part[:count])) for part, count in zip(parts, most, strict=True)
-        ]
-    pairs = itertools.batched(_descriptors(asked, files), 2, strict=True)
-    folders = run_jobs("References", [Job(f"run {run}", unusual.fit_reference, own) for run, own in enumerate(pairs)])
-    for run, folder in enumerate(folders):
-        shutil.copyfile(folder / unusual.REFERENCE, files.out / f"run{run}.{unusual.REFERENCE}")
-    return unusual.limit(np.concatenate([np.load(folder / unusual.DISTANCES) for folder in folders]))
-
-
-def _descriptors(asked: list[tuple[str, Rows]], files: WeightFiles) -> list[np.ndarray]:
-    """For each member's file and images. Heads on one backbone share it, so it sees an image once for all runs."""
-    first: dict[object, str] = {}
-    readers = [first.setdefault(files.backbone_of.get(file, file), file) for file, _ in asked]
-    wanted: dict[str, set[int]] = defaultdict(set)
-    for reader, (_, rows) in zip(readers, asked, strict=True):
-        wanted[reader].update(rows.index.tolist())
-    parts = [
-        (reader, part) for reader, own in wanted.items() for part in batches(np.array(sorted(own)), DESCRIBED_A_JOB)
-    ]
-    images = asked[0][1].path
-    jobs = [
-        Job(file, unusual.describe, (files.out / file, files.backbone_of.get(file), Rows(images, part)), 0, len(part))
-        for file, part in parts
-    ]
-    found = {
-        (file, image): descriptor
-        for (file, part), folder in zip(parts, run_jobs("The training images' features", jobs), strict=True)
-        for image, descriptor in zip(part.tolist(), np.load(folder / unusual.DESCRIPTORS), strict=True)
-    }
-    return [
-        np.stack([found[file, image] for image in rows.index]) for file, (_, rows) in zip(readers, asked, strict=True)
-    ]
 
 
 def _save_validation(answers: pd.DataFrame, classes: list[str], out: Path) -> SavedValidation:

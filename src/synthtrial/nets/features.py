@@ -11,7 +11,7 @@ import numpy as np
 
 from synthtrial.compute.fingerprint import fingerprint
 from synthtrial.compute.jobs import Job, run_jobs
-from synthtrial.compute.rows import Rows, batches
+from synthtrial.compute.rows import Rows, batches, united
 from synthtrial.core.cache import cache_dir
 from synthtrial.core.seeds import seed_for
 from synthtrial.nets.inference import extract
@@ -59,12 +59,8 @@ class View:
 
 def merged(views: Sequence[View]) -> dict[Kind, View]:
     """One view of each kind, of all the images that are asked for."""
-    asked = defaultdict(list)
-    for view in views:
-        asked[view.kind].append(view.images.index)
-    return {
-        kind: View(kind[0], Rows(kind[1], np.unique(np.concatenate(rows))), *kind[2:]) for kind, rows in asked.items()
-    }
+    images = united((view.kind, view.images) for view in views)
+    return {kind: View(kind[0], rows, *kind[2:]) for kind, rows in images.items()}
 
 
 def features_of(views: Sequence[View]) -> list[Rows]:

@@ -72,7 +72,8 @@ def _parts(study: Rehearsal, timer: Timer) -> dict[str, float]:
         finals = [(job, cell[2]) for cell, own in jobs.items() if cell not in losers for job in own]
         seconds += [(job, timer.training(job, *scored[run])) for job, run in finals]
         seconds += [(again, timer.training(again)) for job, _ in finals if (again := refit_of(job, race))]
-        longest = max((each for job, each in seconds if not job.model.frozen), default=0)  # features are shared out
+        # Features and predictions are shared out, so only a network's training can keep one core alone busy.
+        longest = max((timer.training(job) for job, _ in seconds if not job.model.frozen), default=0)
         return max(_side_by_side([each for _, each in seconds]), longest)
 
     reading = IMAGE_SECONDS + study.seen.volumes * SCAN_SECONDS * (study.seen.side / 512) ** 2
