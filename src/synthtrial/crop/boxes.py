@@ -1,8 +1,8 @@
 """Square boxes (left, top, right, bottom), as shares of the image's side."""
 
 import numpy as np
+import scipy  # it loads a submodule on first use, which a model without a segmenter never comes to
 from PIL import Image
-from scipy import ndimage
 
 from synthtrial.core.files import channels_of, side_of
 
@@ -27,8 +27,8 @@ def cut(image: np.ndarray, box: Box, side: int) -> np.ndarray:
 
 def largest_region(mask: np.ndarray) -> np.ndarray:
     """The largest connected part of a boolean mask, without holes. Stray specks would stretch its box."""
-    parts, count = ndimage.label(mask)
-    return ndimage.binary_fill_holes(parts == np.bincount(parts.ravel())[1:].argmax() + 1) if count else mask
+    parts, count = scipy.ndimage.label(mask)
+    return scipy.ndimage.binary_fill_holes(parts == np.bincount(parts.ravel())[1:].argmax() + 1) if count else mask
 
 
 def square_around(mask: np.ndarray, scale: float) -> Box:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.stats import wasserstein_distance
+import scipy  # it loads a submodule on first use, which most generators never come to
 
 from synthtrial.compute.rows import Rows
 from synthtrial.core.columns import CURVE, SUBCLASS
@@ -55,6 +55,6 @@ def vet(
     rows = []
     for step, features in checkpoints.features(generator, files, seeds, backbone):
         drawn = map(confidence, np.split(features, len(subclasses)), subclasses, strict=True)
-        gaps = map(wasserstein_distance, drawn, usual, strict=True)
+        gaps = map(scipy.stats.wasserstein_distance, drawn, usual, strict=True)
         rows.append((step, checkpoints.MINIMISED["verifier"], np.mean([*gaps])))
     pd.DataFrame(rows, columns=CURVE).to_parquet(out / "curves.parquet", index=False)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtrit
 
 from synthtrial.outputs.verify import Estimate
 
@@ -14,7 +14,7 @@ def proportion(value: float, variance: float, freedom: float, count: int) -> Est
     At 0 and 1 the variance says nothing, and `count`, the number of independent cases, stands in.
     """
     size = value * (1 - value) / variance if variance > 1e-12 else count
-    weight = stats.t.ppf(0.975, freedom) ** 2 / size
+    weight = stdtrit(freedom, 0.975) ** 2 / size
     half = np.sqrt(weight * value * (1 - value) + weight**2 / 4)
     low, high = np.clip((value + weight / 2 + np.array([-half, half])) / (1 + weight), 0, 1)
     return Estimate(float(value), float(low), float(high))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtrit
 
 from synthtrial.outputs.verify import Estimate
 from synthtrial.quality.intervals import crossed, proportion
@@ -64,5 +64,5 @@ def _agreement(answers: np.ndarray) -> Estimate | None:
     kappa, (variance, freedom) = fleiss_kappa(answers), crossed(fleiss_kappa, answers, fewest_rows=2)
     if np.isnan(variance):
         return None
-    half = stats.t.ppf(0.975, freedom) * np.sqrt(variance)
+    half = stdtrit(freedom, 0.975) * np.sqrt(variance)
     return Estimate(kappa, max(kappa - half, -1), min(kappa + half, 1))

@@ -4,7 +4,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+import scipy  # it loads a submodule on first use, which `predict` never comes to
 from scipy.special import log_softmax, softmax
 
 FLOOR = 1e-7
@@ -41,7 +41,8 @@ def fit_temperature(probabilities: np.ndarray, labels: np.ndarray) -> float:
     if not len(labels):
         return 1.0
     logs = _logs(probabilities)
-    return float(np.exp(minimize_scalar(lambda t: _loss(logs / np.exp(t), labels), bounds=(-1.4, 1.4)).x))
+    best = scipy.optimize.minimize_scalar(lambda t: _loss(logs / np.exp(t), labels), bounds=(-1.4, 1.4))
+    return float(np.exp(best.x))
 
 
 def fit_stack(opinions: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -59,7 +60,7 @@ def fit_stack(opinions: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.
 
     start = np.r_[np.full(members, 1 / members), np.zeros(classes)]
     bounds = [(0, None)] * members + [(None, None) if biased else (0, 0)] * classes
-    weights, bias = np.split(minimize(cost, start, bounds=bounds).x, [members])
+    weights, bias = np.split(scipy.optimize.minimize(cost, start, bounds=bounds).x, [members])
     return np.kron(weights, np.eye(classes)), bias
 
 
