@@ -79,11 +79,14 @@ def generators(sheet, large):
 
 
 def realism(sheet, large):
-    """The time to the plain DCGAN's final KID: with the same networks, and with `morph`, which trains none."""
+    """The time to the plain loop's final KID with `projected`, the one GAN that learns within the small size's steps.
+
+    Our side has the same networks, or `morph`, which trains none.
+    """
     whole, same, morphed = 1 if large else 1 / SMALL, [], []
     for seed in range(SEEDS):
-        rival = (task := Task(seed)).theirs(defaults("dcgan", whole))
-        sizes = (defaults("dcgan", whole * share) for share in SHARES)
+        rival = (task := Task(seed)).theirs(defaults("projected", whole))
+        sizes = (defaults("projected", whole * share) for share in SHARES)
         tries = ((f"{options.steps} steps", task.ours(options)) for options in sizes)
         same.append(times_as_soon(sheet, f"seed {seed}", rival, tries, "KID", operator.le))
         tries = [("morph", task.ours(GENERATORS["morph"].options_type(method="morph")))]

@@ -13,15 +13,14 @@ import psutil
 from benchmarks.measuring import FORK, Measured, environment, measure, python, silenced
 from tests.compute.loopback import two_nodes
 from tests.pipeline import run_stage, stages_of
-from tests.tiny import GAN, NET, SCARCE, digests, make_study
+from tests.tiny import NET, SCARCE, digests, make_study
 
 KILLS = 20
 HEAD = {"backbone": NET, "frozen": True, "penalty": 10}
 DIFFERENCES = {
     "runs": 2,
     "data": {"phantom_patients": 30},
-    "crop": {"method": "segment"},
-    "gen": {"generators": {"placebo": "drop", "morph": {"method": "morph"}, "dcgan": {"method": "dcgan", **GAN}}},
+    "gen": {"generators": {"placebo": "drop", "morph": {"method": "morph"}}},
     "verify": {"model": HEAD, "threshold": 0.5},
     "train": {
         "pool": {"layers": HEAD | {"pooling": "layers"}, "whole": {"backbone": NET, "freeze": 0.0}},
@@ -30,8 +29,7 @@ DIFFERENCES = {
     },
 }
 CHANGES = (SCARCE, DIFFERENCES)
-"""The default design with tiny networks: `morph`, heads on shared features, a race and a refit. A segmenter and
-a GAN are added, so that every kind of training is hit."""
+"""The default design with tiny networks: `morph`, heads on shared features, a race and a refit."""
 RESULTS = ("data/**/*", "metrics/**/*", "models/**/*")
 
 
