@@ -63,7 +63,8 @@ def environment() -> dict[str, str]:
     """For commands, which must run this checkout's code."""
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     author = {f"GIT_{who}_{what}": "a@localhost" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
-    return os.environ | author | {"PYTHONPATH": f"{ROOT / 'src'}:{ROOT}", "PATH": path, "DVC_NO_ANALYTICS": "1"}
+    usual = {"PYTHONDONTWRITEBYTECODE": "", "DVC_NO_ANALYTICS": "1"}
+    return os.environ | author | usual | {"PYTHONPATH": f"{ROOT / 'src'}:{ROOT}", "PATH": path}
 
 
 def python(folder, *arguments) -> Measured:

@@ -45,7 +45,7 @@ WAYS = (("--minutes", 4, "-S", "train.pool={}"), ("--minutes", 6), ())
 def verdict(sheet, large):
     for name in (DINO, RESNET, TINY):
         fetch(name)
-    rivals = {"the script": measure(script, chest(Path())), "release 0.2.0": release()}
+    rivals = {"release 0.2.0": release(), "the script": measure(script, chest(Path()))}
     rivals = {name: extrapolated(sheet, name, rival) for name, rival in rivals.items()}
     control = max(rival.value for rival in rivals.values())
     for number, way in enumerate(WAYS if large else WAYS[:-1]):
@@ -59,7 +59,7 @@ def verdict(sheet, large):
             break
     sheet.at_most("Half-width", reach, HALF_WIDTH)
     sheet.at_least("The control's lead over the better rival's", headline.control_score - control, 0)
-    for (name, rival), target in zip(rivals.items(), (10, 5), strict=True):
+    for (name, rival), target in zip(rivals.items(), (5, 10), strict=True):
         sheet.at_least(f"Times as soon as {name}", rival.seconds / found.seconds, target)
 
 
