@@ -28,12 +28,13 @@ TIMED = {
     "commands": commands.commands,
     "scaling": scaling.scaling,
 }
-PARTS = TIMED | {"verdict": verdict.verdict, "kills": kills.kills, "dvc": kills.dvc, "ray": kills.ray}
+ON_REAL_IMAGES = {"verdict": verdict.verdict, "release": verdict.release}
+PARTS = TIMED | ON_REAL_IMAGES | {"kills": kills.kills, "dvc": kills.dvc, "ray": kills.ray}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all but the last four")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all but the last five")
     parser.add_argument("--size", choices=["small", "large"], default="small")
     options, met = parser.parse_args(), []
     if unknown := set(options.parts) - set(PARTS):

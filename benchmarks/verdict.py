@@ -10,6 +10,7 @@ All learn from 25 chest X-rays a class, and score the official test set. But:
 """
 
 import itertools
+import os
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -35,32 +36,42 @@ from synthtrial.study.recipe import DINO, RESNET
 from tests.pipeline import stages_of
 
 HALF_WIDTH, PER_CLASS, VALIDATING, RUNS, SIDE = 0.02, 25, 10, 5, 128
-CHEST, TINY = "kermany-cxr-224.zip", BACKBONES[-1]
+CHEST = "kermany-cxr-224.zip"
 RECIPE = Recipe(steps=100, batch=16, checks=2)
 RELEASE = "0b6b283"
 WAYS = (("--minutes", 4, "-S", "train.pool={}"), ("--minutes", 6), ())
-"""`init` is given each in turn, until a study is narrow enough and its control is as good as both rivals'."""
+"""`init` is given each in turn, until a study is narrow enough and its control is as good as the rival's."""
 
 
 def verdict(sheet, large):
-    for name in (DINO, RESNET, TINY):
+    _fetch_weights()
+    race(sheet, large, extrapolated(sheet, "plain", measure(script, chest(Path()))), 10)
+
+
+def release(sheet, large):
+    _fetch_weights()
+    race(sheet, large, extrapolated(sheet, "0.2.0", earlier_study()), 5)
+
+
+def _fetch_weights():
+    for name in (DINO, RESNET, *BACKBONES[::3]):
         fetch(name)
-    rivals = {"release 0.2.0": release(), "the script": measure(script, chest(Path()))}
-    rivals = {name: extrapolated(sheet, name, rival) for name, rival in rivals.items()}
-    control = max(rival.value for rival in rivals.values())
+    os.environ["HF_HUB_OFFLINE"] = "1"
+
+
+def race(sheet, large, rival, target):
     for number, way in enumerate(WAYS if large else WAYS[:-1]):
         study, options = Path(f"study-{number}"), ("--data", public(CHEST), "--per-class", PER_CLASS, *way)
         found = total([python(".", "synthtrial", "init", study, *options), python(study, "dvc", "repro", "stat_test")])
         headline = StatsOutput(study).summary.load().headline
         reach = (headline.ci_high - headline.ci_low) / 2
         said = f"control {headline.control_score:.1%}, ±{100 * reach:.1f}, {headline.verdict}"
-        sheet.row(" ".join(map(str, ["init", *way])), found, rivals["the script"], said)
-        if reach <= HALF_WIDTH and headline.control_score >= control:
+        sheet.row(" ".join(map(str, ["init", *way])), found, rival, said)
+        if reach <= HALF_WIDTH and headline.control_score >= rival.value:
             break
     sheet.at_most("Half-width", reach, HALF_WIDTH)
-    sheet.at_least("The control's lead over the better rival's", headline.control_score - control, 0)
-    for (name, rival), target in zip(rivals.items(), (5, 10), strict=True):
-        sheet.at_least(f"Times as soon as {name}", rival.seconds / found.seconds, target)
+    sheet.at_least("The control's lead over the rival's", headline.control_score - rival.value, 0)
+    sheet.at_least("Times as soon", rival.seconds / found.seconds, target)
 
 
 def extrapolated(sheet, name, rival):
@@ -74,10 +85,12 @@ def extrapolated(sheet, name, rival):
     return rival
 
 
-def release():
-    """Its default study, as far as the verdict, in this environment."""
+def earlier_study():
+    """The release's default study, as far as the verdict, in this environment."""
     (code := Path("release").resolve()).mkdir()
-    subprocess.run(["tar", "x"], input=subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT), cwd=code)
+    subprocess.run(
+        ["tar", "x"], input=subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT), cwd=code, check=True
+    )
     changes = (f"--set=split.train_cap={PER_CLASS}", f"--set=split.validation_cap={VALIDATING}", f"--set=runs={RUNS}")
     study = code.with_name("its-study")
     found = [python(code / "src", "synthtrial", "init", study, "--data", public(CHEST), *changes)]
