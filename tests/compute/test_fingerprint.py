@@ -9,7 +9,7 @@ PLUMBING = {"filelock", "pyarrow", "pydantic", "ray", "safetensors", "threadpool
 
 def test_every_library_that_a_job_computes_with_is_part_of_its_name():
     packages = ("compute", "crop", "decompose", "fidelity", "gen", "nets", "quality", "select", "train", "verify")
-    source = "\n".join(file.read_text() for name in packages for file in (fingerprint.SOURCE / name).rglob("*.py"))
+    source = "\n".join(file.read_text() for name in packages for file in (fingerprint.OUR_CODE / name).rglob("*.py"))
     found = re.findall(r"^ *(?:from (\w+)[\w.]* import |import (\w+))", source, re.MULTILINE)
     modules = {"".join(names) for names in found} - sys.stdlib_module_names - PLUMBING - {"synthtrial"}
     installed = packages_distributions()

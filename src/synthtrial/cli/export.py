@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-GENERATOR = typer.Option(help="Its name in gen.generators; the first by default.")
+WHICH_GENERATOR = typer.Option(help="Its name in gen.generators; the first by default.")
 
 
 def generator_of(given: str | None) -> tuple[str, dict[str, Any]]:
@@ -27,7 +27,7 @@ def generator_of(given: str | None) -> tuple[str, dict[str, Any]]:
 def images(
     directory: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, which gets one folder a class.")],
     count: Annotated[int, typer.Option(min=1, help="Images a class.")],
-    generator: Annotated[str | None, GENERATOR] = None,
+    generator: Annotated[str | None, WHICH_GENERATOR] = None,
 ) -> None:
     """In a study that has run: write new synthetic images, without those that are flagged as copies of real ones."""
     from synthtrial.core.errors import UserError

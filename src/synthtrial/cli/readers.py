@@ -5,13 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from synthtrial.cli.export import GENERATOR, generator_of
+from synthtrial.cli.export import WHICH_GENERATOR, generator_of
 
 
 def readers(
     directory: Annotated[Path, Argument(metavar="DIR", help="A new folder, which gets the page.")],
     count: Annotated[int, Option(min=2, help="Real images, and as many synthetic ones.")] = 50,
-    generator: Annotated[str | None, GENERATOR] = None,
+    generator: Annotated[str | None, WHICH_GENERATOR] = None,
     drawn_at: Annotated[
         int | None, Option(min=4, metavar="SIDE", help="The side that the generator draws at, if it has no `size`.")
     ] = None,

@@ -28,13 +28,13 @@ def sweep(
     if name is not None and (Path(name).name != name or name in ("", "..")):
         raise UserError(f"--name is '{name}', but it names one folder under sweeps/. Leave out any slashes.")
 
-    from synthtrial.study.installed import COPY, note_newer_release, release_of
+    from synthtrial.study.installed import OWN_CODE, note_newer_release, release_of
     from synthtrial.study.presets import parse_settings
     from synthtrial.sweep import conclusions, curves, experiments, galleries, grid
     from synthtrial.sweep.results import Result
     from synthtrial.wording import words
 
-    if release_of(Path(COPY)).release < (0, 3):
+    if release_of(Path(OWN_CODE)).release < (0, 3):
         raise UserError("A sweep reads files that this study's release does not write. Run `synthtrial upgrade` first.")
     note_newer_release()
     fixed = parse_settings(changes or [])

@@ -61,7 +61,7 @@ def _connected(address: str) -> Any:
     import ray
 
     settings = {name: value for name, value in os.environ.items() if name.startswith(PASSED_ON)}
-    settings |= {"SYNTHTRIAL_THREADS": str(hardware.threads()), "PYTHONPATH": str(fingerprint.SOURCE.parent), **QUIET}
+    settings |= {"SYNTHTRIAL_THREADS": str(hardware.threads()), "PYTHONPATH": str(fingerprint.OUR_CODE.parent), **QUIET}
     try:
         ray.init(address, runtime_env={"env_vars": settings}, logging_level=logging.ERROR)
     except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
@@ -86,4 +86,4 @@ def _on_node(call: Callable[[], None], study: Path, expected: tuple[object, ...]
 
 
 def _setting() -> tuple[object, ...]:
-    return (str(fingerprint.SOURCE), *fingerprint.machine())
+    return (str(fingerprint.OUR_CODE), *fingerprint.machine())

@@ -14,7 +14,7 @@ from synthtrial.compute import hardware
 from synthtrial.compute.rows import Rows
 from synthtrial.core.requirements import installed
 
-SOURCE = Path(__file__).parents[1]
+OUR_CODE = Path(__file__).parents[1]
 LIBRARIES = (
     *("deslib", "diffusers", "numpy", "pandas", "pillow", "scikit-learn", "scipy", "segmentation-models-pytorch"),
     *("timm", "torch", "torch-fidelity", "torchvision", "huggingface-hub", "open-clip-torch", "peft", "transformers"),
@@ -64,7 +64,7 @@ def _kept_digest(path: Path, changed: int) -> str:
 @functools.cache
 def _code(package: str) -> str:
     """A hash of a package's source, and of every package of ours that it imports."""
-    source = "".join(file.read_text(encoding="utf-8") for file in sorted((SOURCE / package).rglob("*.py")))
+    source = "".join(file.read_text(encoding="utf-8") for file in sorted((OUR_CODE / package).rglob("*.py")))
     imported = sorted(set(re.findall(r"from synthtrial\.(\w+)", source)) - {package})
     return hashlib.sha256("".join([source, *map(_code, imported)]).encode()).hexdigest()
 

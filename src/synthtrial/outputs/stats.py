@@ -36,7 +36,9 @@ P_WILCOXON, P_SHAPIRO, P_MCNEMAR, P_DELONG = "p_wilcoxon", "p_shapiro", "p_mcnem
 """These hold the fields of a `Finding`, wherever they stand."""
 IMAGES = {kind: f"{kind}_images" for kind in ("real", "seed", "synthetic")}
 """The column that counts each kind."""
-METRIC, CASES, COLUMN, COUNT, FPR, TPR = "metric", "cases", "column", "count", "fpr", "tpr"
+COLUMN, SUBGROUP = "column", "level"
+"""A column of the user's table, and one of its levels."""
+METRIC, CASES, COUNT, FPR, TPR = "metric", "cases", "count", "fpr", "tpr"
 SHIFTED, SHIFTED_CHANCE, PREDICTED, OBSERVED = "shifted", "shifted_", "predicted", "observed"
 BRIER, BRIER_OF_PREVALENCE, CALIBRATION_ERROR = "brier", "brier_of_prevalence", "calibration_error"
 NET_BENEFIT, TREAT_ALL, RUNS_WRONG, RUNS_TESTED = "net_benefit", "treat_all", "runs_wrong", "runs_tested"
@@ -136,7 +138,7 @@ COLUMNS = {
     "runs": [METHOD, RUN, SCORE],
     "comparisons": [*(one.name for one in fields(Finding) if one.name != "images"), *IMAGES.values()],
     "per_class": [METHOD, LABEL, CASES, *_SCORE],
-    "subgroups": [COLUMN, LEVEL, CASES, "patients", METHOD, CONTROL, LABEL, *_SCORE],
+    "subgroups": [COLUMN, SUBGROUP, CASES, "patients", METHOD, CONTROL, LABEL, *_SCORE],
     "confusion": [METHOD, LABEL, PREDICTION, COUNT, SHARE],
     "roc": [METHOD, LABEL, FPR, TPR, CI_LOW, CI_HIGH],
     "calibration": [METHOD, SHIFTED, PREDICTED, OBSERVED, SHARE],

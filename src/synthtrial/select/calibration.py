@@ -7,7 +7,7 @@ import numpy as np
 import scipy  # it loads a submodule on first use, which `predict` never comes to
 from scipy.special import log_softmax, softmax
 
-FLOOR = 1e-7
+SMALLEST = 1e-7
 PULL = 2.0
 """The strength, in images, with which stacking is drawn towards equal weights and no bias."""
 
@@ -22,7 +22,7 @@ def combine(
     """
 
     def logs(chances: Any) -> Any:
-        return _logs(chances) if xp is np else chances.clamp(min=FLOOR).log()
+        return _logs(chances) if xp is np else chances.clamp(min=SMALLEST).log()
 
     def normalised(logits: Any) -> Any:
         return softmax(logits, axis=-1) if xp is np else logits.softmax(-1)
@@ -65,7 +65,7 @@ def fit_stack(opinions: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.
 
 
 def _logs(probabilities: np.ndarray) -> np.ndarray:
-    return np.log(probabilities.astype(float).clip(FLOOR))
+    return np.log(probabilities.astype(float).clip(SMALLEST))
 
 
 def _loss(logits: np.ndarray, labels: np.ndarray) -> float:

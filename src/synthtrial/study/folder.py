@@ -17,12 +17,12 @@ from synthtrial.core.errors import UserError
 from synthtrial.core.requirements import REQUIREMENTS, pin
 from synthtrial.study.encoders import local_weights
 from synthtrial.study.inputs import OUTPUTS, link_inputs, watched
-from synthtrial.study.installed import COPY, PACKAGE, PIPELINE
+from synthtrial.study.installed import OWN_CODE, PACKAGE, PIPELINE
 from synthtrial.study.params import Params
 from synthtrial.study.writing import write_params
 
 WORKFLOW = ".github/workflows/review.yml"
-CODE = ("dvc.yaml", "stages", COPY, WORKFLOW)
+CODE = ("dvc.yaml", "stages", OWN_CODE, WORKFLOW)
 TRACKED = (
     *(".dvc", ".dvcignore", ".gitignore", ".github", "dvc.yaml", "inputs", "src", "stages"),
     *(files.PARAMS.name, REQUIREMENTS.name),
@@ -65,7 +65,7 @@ def create(study: Path, params: Params, title: str) -> None:
 def install(study: Path, params: Params, title: str = "") -> None:
     """Copy the installed code, and write the files that go with it."""
     for name in CODE:
-        source, target = PACKAGE if name == COPY else PIPELINE / name, study / name
+        source, target = PACKAGE if name == OWN_CODE else PIPELINE / name, study / name
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():
             shutil.rmtree(target, ignore_errors=True)

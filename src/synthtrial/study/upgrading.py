@@ -12,7 +12,7 @@ from synthtrial.core.errors import UserError
 from synthtrial.core.requirements import REQUIREMENTS
 from synthtrial.gen.registry import REMOVED
 from synthtrial.study.folder import CODE, call, install
-from synthtrial.study.installed import COPY, PACKAGE, release_of
+from synthtrial.study.installed import OWN_CODE, PACKAGE, release_of
 from synthtrial.study.params import Params
 from synthtrial.study.writing import editor
 
@@ -31,13 +31,13 @@ FAULTY_DEFAULTS = (
 
 def upgrade(study: Path) -> tuple[list[str], list[str]]:
     """Replace the study's code by the installed one. Returns the files that changed, and what the user should know."""
-    if not (study / "dvc.yaml").exists() or not (study / COPY).exists():
+    if not (study / "dvc.yaml").exists() or not (study / OWN_CODE).exists():
         raise UserError(f"{study.resolve()} is not a study. Run this in a folder that `synthtrial init` made.")
-    if (study / "pyproject.toml").exists() or (study / COPY).resolve() == PACKAGE:
+    if (study / "pyproject.toml").exists() or (study / OWN_CODE).resolve() == PACKAGE:
         raise UserError("This folder holds the source of synthtrial itself, not a copy that can be upgraded.")
     if edited := _changed(study):
         raise UserError(f"Commit the changes to {', '.join(edited[:3])} first: an upgrade would overwrite them.")
-    if (own := release_of(study / COPY)) > (installed := release_of(PACKAGE)):
+    if (own := release_of(study / OWN_CODE)) > (installed := release_of(PACKAGE)):
         raise UserError(f"The study has release {own}, and the installed one is older: {installed}. Update synthtrial.")
     files.load(study / files.PARAMS)  # names a broken file more clearly than the study's own code would
     meant = json.loads(call(study, sys.executable, "-B", "-c", RESOLVE, doing="Reading params.yaml").splitlines()[-1])

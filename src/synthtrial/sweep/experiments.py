@@ -15,7 +15,6 @@ from dvc.lock import LockError
 from dvc.repo import Repo
 
 from synthtrial.core import params
-from synthtrial.core.columns import RUN
 from synthtrial.core.errors import UserError
 from synthtrial.core.files import write_csv
 from synthtrial.study.encoders import weights_are_linked
@@ -72,7 +71,7 @@ def overrides(tree: dict[str, object]) -> tuple[list[str], dict[str, str]]:
 
 def _run(name: str, tree: dict[str, object]) -> None:
     changes, environment = overrides(tree)
-    _dvc("exp", RUN, "--temp", "--name", name, *(f"--set-param={one}" for one in changes), "stat_test", **environment)
+    _dvc("exp", "run", "--temp", "--name", name, *(f"--set-param={one}" for one in changes), "stat_test", **environment)
 
 
 def clear(out: Path) -> None:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from synthtrial.core.columns import VALUE
 from synthtrial.outputs.methods import BEST, CONTROL, METHOD
-from synthtrial.outputs.stats import CASES, CI_HIGH, CI_LOW, COLUMN, LEVEL
+from synthtrial.outputs.stats import CASES, CI_HIGH, CI_LOW, COLUMN, SUBGROUP
 from synthtrial.report.blocks import Table
 from synthtrial.report.study import Results
 from synthtrial.wording import words
@@ -21,7 +21,7 @@ def blocks(results: Results) -> Iterator[Table]:
     rows = results.tables["subgroups"]
     if rows.empty:
         return
-    rows = rows.assign(subgroup=rows[COLUMN] + ": " + rows[LEVEL].astype(str))
+    rows = rows.assign(subgroup=rows[COLUMN] + ": " + rows[SUBGROUP].astype(str))
     scores, gaps = rows[rows[CONTROL].isna()], rows[rows[CONTROL].notna()]
     gaps = gaps.assign(cell=words.differences(gaps, (VALUE, CI_LOW, CI_HIGH)))
     yield _brief(results, scores[scores[METHOD] == BEST.name], gaps)
