@@ -2,6 +2,8 @@
 PYTHON ?= python$(shell cat .python-version)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export DVC_NO_ANALYTICS := 1
+# uv compiles no bytecode, so without this every stage would compile torch again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint params
 
@@ -23,5 +25,5 @@ params: .venv/installed
 .venv/installed: pyproject.toml
 	test -x .venv/bin/$(notdir $(PYTHON)) || $(PYTHON) -m venv --clear .venv
 	.venv/bin/pip install --quiet uv
-	.venv/bin/uv pip install --python .venv --compile-bytecode --editable ".[dev]"
+	.venv/bin/uv pip install --python .venv --editable ".[dev]"
 	touch $@
