@@ -97,14 +97,9 @@ class Loader:
 
     def _backbone(self, file: str, state: dict[str, Tensor], description: dict[str, Any]) -> Backbone:
         frame = {key: description[key] for key in _FRAME if key in description}
-        blank = self._blank(json.dumps(frame))
-        backbone = copy.deepcopy(blank, {id(weights): weights for weights in blank.parameters()})  # they are replaced
-        widened = {
-            key: own.to(torch.float32 if own.is_floating_point() else own.dtype, copy=True)
-            for key, own in state.items()
-        }
+        backbone = copy.deepcopy(self._blank(json.dumps(frame)))
         try:
-            backbone.load_state_dict(widened, assign=True)
+            backbone.load_state_dict(state)
         except RuntimeError:
             raise UserError(f"{self.folder / file} does not hold the weights of '{backbone.name}'.") from None
         place(backbone)
