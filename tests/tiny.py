@@ -41,7 +41,11 @@ EVERYTHING = {
     "crop": {"method": "segment"},
     "decompose": {"subclasses": 2},
     "gen": {"generators": {"dcgan": "drop", "cdcgan": {"method": "cdcgan", **GAN}}},
-    "train": {"real_arms": ["class_weights", "tuned_threshold"], "synthetic_arms": ["unverified"]},
+    "train": {
+        "real_arms": ["class_weights", "tuned_threshold"],
+        "synthetic_arms": ["unverified"],
+        "pool": {"probe": {"foreground": True}},
+    },
     "select": {"mix": True, "dynamic": ["knora_u", "meta_des"], "components": 4},
 }
 SCARCE = {

@@ -23,7 +23,8 @@ from synthtrial.model.explain_volumes import occlusion_map, write_map
 from synthtrial.model.inputs import Case, name_of, stored_volume
 from synthtrial.model.manifest import Manifest
 from synthtrial.model.systems import System
-from synthtrial.nets.backbones import Backbone
+from synthtrial.nets.backbones import Backbone, resize
+from synthtrial.nets.foreground import put_back
 from synthtrial.nets.pooling import stages, trace
 
 BATCH = 8
@@ -86,9 +87,12 @@ def heat_maps(model: Explained, crops: np.ndarray, labels: np.ndarray) -> np.nda
         )
         try:
             with GradCAM(evidence, [layer], as_grid) as cam, torch.enable_grad():
-                total += cam(images, [torch.sum] * len(crops)) * evidence.belief[:, None, None]
+                heat = cam(images, [torch.sum] * len(crops))
         finally:
             start.remove()
+        if backbone.foreground:
+            heat = put_back(hardware.to_device(heat)[:, None], resize(images, backbone.size))[:, 0].cpu().numpy()
+        total += heat * evidence.belief[:, None, None]
     return total / total.max((1, 2), keepdims=True).clip(1e-9)
 
 

@@ -17,13 +17,13 @@ from synthtrial.core.errors import UserError
 from synthtrial.core.files import are_volumes
 from synthtrial.model.manifest import SavedSelector, SavedSystem, read_arrays
 from synthtrial.nets.augment import turn
-from synthtrial.nets.backbones import Backbone, resize
+from synthtrial.nets.backbones import SAVED_OPTIONS, Backbone, resize
 from synthtrial.nets.classifier import Classifier
 from synthtrial.nets.loop import place
 from synthtrial.nets.weights import load_weights
 from synthtrial.select.calibration import combine
 
-_FRAME = ("backbone", "size", "pooling", "slabs", "blueprint")
+_FRAME = ("backbone", "size", "blueprint", *SAVED_OPTIONS)
 Features = Callable[[Backbone, tuple[int, ...]], Sequence[Tensor]]
 """A backbone's features of one batch, for each of some symmetries."""
 

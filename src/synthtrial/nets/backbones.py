@@ -17,6 +17,7 @@ from synthtrial.core.files import are_volumes
 from synthtrial.nets.encoders import loading
 from synthtrial.nets.encoders.blueprint import Blueprint
 from synthtrial.nets.encoders.named import TORCHVISION, Created, check_name, from_timm, from_torchvision
+from synthtrial.nets.foreground import close_in
 from synthtrial.nets.hub import configure_hub
 from synthtrial.nets.params import Encoder
 from synthtrial.nets.pooling import LayerPooling
@@ -25,6 +26,7 @@ from synthtrial.nets.slabs import pictures_of
 __all__ = ["Backbone", "check_name", "resize", "weights_of"]
 
 configure_hub()
+SAVED_OPTIONS = ("pooling", "foreground", "slabs")
 
 
 class Backbone(nn.Module):
@@ -53,6 +55,7 @@ class Backbone(nn.Module):
             check_name(name)
         self.name, self.title, self.size, self.pretrained = encoder.name, encoder.title, size, encoder.bare == name
         self.pooling, self.slabs, self.blueprint, self.licence = pooling, encoder.slabs, blueprint, None
+        self.foreground = encoder.foreground
         with weights_of(name):
             if not blueprint and (encoder.has_folder or (encoder.weights and not name.startswith(TORCHVISION))):
                 self.blueprint, self.licence = loading.describe(encoder)
@@ -91,7 +94,7 @@ class Backbone(nn.Module):
     def frame(cls, description: dict[str, Any]) -> Self:
         """An empty network for the weights that were saved with this description. Nothing else is read."""
         blueprint = Blueprint(**saved) if (saved := description.get("blueprint")) else None
-        options: dict[str, Any] = {key: description[key] for key in ("pooling", "slabs") if key in description}
+        options: dict[str, Any] = {key: description[key] for key in SAVED_OPTIONS if key in description}
         return cls(description["backbone"], description["size"], pretrained=False, blueprint=blueprint, **options)
 
     def description(self) -> dict[str, Any]:
@@ -100,6 +103,7 @@ class Backbone(nn.Module):
             "backbone": self.name,
             "size": self.size,
             "pooling": self.pooling,
+            "foreground": self.foreground,
             "slabs": self.slabs,
             "blueprint": self.blueprint and asdict(self.blueprint),
             "credit": {"name": self.title, "licence": self.licence},
@@ -119,6 +123,7 @@ class Backbone(nn.Module):
         return self.layers(self.body, self.prepare(images))[self.pooling == "layers" :]
 
     def prepare(self, images: Tensor) -> Tensor:
+        images = close_in(resize(images, self.size)) if self.foreground else images
         if self.mean.shape[1] == 1:  # a network for grey images
             images = images.mean(1, keepdim=True)
         return ((resize(images, self.size) - self.mean) / self.std).contiguous(memory_format=torch.channels_last)

@@ -62,6 +62,7 @@ class Encoder(Section):
     pooling: Literal["last", "layers"] = Field(
         "last", description="what a head reads: last is the network's own output, layers its features at four depths"
     )
+    foreground: bool = Field(False, description="see only what stands out from the image's border, such as a lesion")
     slabs: PositiveInt = Field(3, multiple_of=3, description="for volumes: slabs that each of three planes is cut into")
     weights: str | None = Field(None, description="a file of weights for this backbone, in place of its own")
     allow_pickle: bool = Field(False, description="also read weights that are not safetensors, if you trust them")

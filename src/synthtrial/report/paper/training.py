@@ -35,6 +35,7 @@ def encoder(one: Encoder) -> str:
 def model(study: Study, one: ModelParams, recipe: Recipe) -> str:
     own, at = one.adapt(recipe), f"{encoder(one)} at {one.size or study.params.crop.size} pixels"
     at += f" with {one.slabs} slabs a plane" * study.audit.volumes
+    at += " (shown a square around what stood out from each image's border)" * one.foreground
     untrained = one.backbone.startswith("random:")
     features = (
         f"the frozen features{', from four depths,' * (one.pooling == 'layers')} of {'an untrained ' * untrained}{at}"
