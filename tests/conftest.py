@@ -1,18 +1,12 @@
-import gc
 import os
 
 import pytest
 from filelock import FileLock
 
 os.environ.setdefault("SYNTHTRIAL_THREADS", "1")
-os.environ.setdefault("SYNTHTRIAL_WORKERS", "1")  # pytest's own workers fill the cores
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("DVC_NO_ANALYTICS", "1")
 os.environ.pop("SYNTHTRIAL_CACHE", None)
-
-
-def pytest_collection_finish():
-    gc.freeze()  # as a stage does, so that no collection walks through what was imported
 
 
 @pytest.fixture(scope="session", autouse=True)
