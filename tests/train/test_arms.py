@@ -98,3 +98,11 @@ def test_a_tuned_threshold_mends_a_biased_classifier():
     probabilities = np.column_stack([1 - second, second])
     assert balanced_accuracy_score(labels, probabilities.argmax(1)) == 0.5
     assert balanced_accuracy_score(labels, (probabilities * class_weights(probabilities, labels)).argmax(1)) == 1
+
+
+@pytest.mark.parametrize(("share", "second", "expected"), [(0.25, False, [0.25, 0]), ("pooled", True, [2 / 8, 1 / 3])])
+def test_each_class_has_its_share_and_one_without_synthetic_images_has_none(share, second, expected):
+    verified = pd.DataFrame({"run": 0, "image": range(3), "subclass": [0, 0, 1], "accepted": [True, True, second]})
+    made = Synthetic("gan", IMAGES, verified, for_arms=True, seed_images=8)
+    (plan,) = synthetic_plans(DESIGN, IMAGES, SyntheticArms(augment="with", synthetic_share=share), made)
+    assert plan.data[0].shares_by_class() == pytest.approx(expected)
