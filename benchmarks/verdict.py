@@ -4,6 +4,7 @@ All learn from 25 chest X-rays a class, and score the official test set. But:
 
 - The plain script fine-tunes a ResNet-18 for each arm. synthtrial fits heads on frozen features. Both try `morph`.
 - Release 0.2.0 runs its own default: a GAN on trial, fine-tuned arms, a pool and selectors.
+- Our side is not the 20-minute default, unless the shorter `WAYS` fall short. The first trains no pool.
 - The script pays for no imports, and has no audit, verifier, quality figures, report or saved model.
 - A rival's interval is Student's over its runs, which leaves out the patients and so is the narrower one.
 - A rival makes five runs. Their spread says how many it needs, and each is taken to cost the same.
