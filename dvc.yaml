@@ -260,29 +260,6 @@ stages:
       - src/synthtrial/outputs/verify.py
     outs: [data/train/real]
 
-  train_pool:
-    cmd: python -m stages.train_pool
-    params: [train.pool, train.pool_runs, train.race, train.recipe, seed]
-    deps:
-      - data/check_design/passed
-      - data/crop/images.npy
-      - data/split/roles.parquet
-      - data/split/classes.json
-      - inputs/weights.train.pool
-      - stages/train_pool.py
-      - src/synthtrial/train
-      - src/synthtrial/nets
-      - src/synthtrial/compute
-      - src/synthtrial/core
-      - src/synthtrial/outputs/crop.py
-      - src/synthtrial/outputs/files.py
-      - src/synthtrial/outputs/generate.py
-      - src/synthtrial/outputs/methods.py
-      - src/synthtrial/outputs/split.py
-      - src/synthtrial/outputs/train.py
-      - src/synthtrial/outputs/verify.py
-    outs: [data/train/pool]
-
   train:
     foreach: ${gen.generators}
     do:
@@ -321,6 +298,61 @@ stages:
         - src/synthtrial/outputs/verify.py
       outs:
         - data/train/synthetic/${key}
+
+  verdict:
+    cmd: python -m stages.verdict
+    params: [stats, gen.generators]
+    deps:
+      - data/fetch/audit.json
+      - data/crop/images.npy
+      - data/split/roles.parquet
+      - data/split/classes.json
+      - data/split/test_labels.parquet
+      - data/train/real
+      - data/train/synthetic
+      - stages/verdict.py
+      - src/synthtrial/select/arms.py
+      - src/synthtrial/select/calibration.py
+      - src/synthtrial/select/systems.py
+      - src/synthtrial/stats
+      - src/synthtrial/wording
+      - src/synthtrial/nets/fitted.py
+      - src/synthtrial/nets/params.py
+      - src/synthtrial/compute/rows.py
+      - src/synthtrial/core
+      - src/synthtrial/outputs/crop.py
+      - src/synthtrial/outputs/fetch.py
+      - src/synthtrial/outputs/files.py
+      - src/synthtrial/outputs/methods.py
+      - src/synthtrial/outputs/select.py
+      - src/synthtrial/outputs/split.py
+      - src/synthtrial/outputs/stats.py
+      - src/synthtrial/outputs/train.py
+    outs: [data/verdict]
+
+  # It stands after the verdict, which then does not wait for it.
+  train_pool:
+    cmd: python -m stages.train_pool
+    params: [train.pool, train.pool_runs, train.race, train.recipe, seed]
+    deps:
+      - data/check_design/passed
+      - data/crop/images.npy
+      - data/split/roles.parquet
+      - data/split/classes.json
+      - inputs/weights.train.pool
+      - stages/train_pool.py
+      - src/synthtrial/train
+      - src/synthtrial/nets
+      - src/synthtrial/compute
+      - src/synthtrial/core
+      - src/synthtrial/outputs/crop.py
+      - src/synthtrial/outputs/files.py
+      - src/synthtrial/outputs/generate.py
+      - src/synthtrial/outputs/methods.py
+      - src/synthtrial/outputs/split.py
+      - src/synthtrial/outputs/train.py
+      - src/synthtrial/outputs/verify.py
+    outs: [data/train/pool]
 
   select:
     cmd: python -m stages.select

@@ -41,12 +41,12 @@ def cells(setting, options):
         (folder / "params.yaml").unlink(missing_ok=True)
         write_params(presets.choose({"params": usual}, seen, changes), folder / "params.yaml")
         if not position:
-            run(folder, last="decompose")
-            run(folder, "train_real", "train_pool")
+            for stages in (("check_params", "decompose"), ("train_real",) * 2, ("train_pool",) * 2):
+                run(folder, *stages)
         start = sum(os.times()[:4])
         run(folder, "generate", "generate")
         seconds = (sum(os.times()[:4]) - start) / options.runs
-        run(folder, "verify", "stat_test", skip=["train_real", "train_pool"])
+        run(folder, "verify", "stat_test", skip=["train_real", "verdict", "train_pool"])
         found = StatsOutput(folder).summary.load().comparisons[0].flat()
         quality = VerifyOutput(name, folder).quality.load()[["recall", "coverage", "copy_rate"]].mean()
         yield (

@@ -1,4 +1,4 @@
-"""Scores, intervals, tests and verdicts. After `split`, the only stage that reads test labels."""
+"""Scores, intervals, tests and verdicts. After `split`, only this stage and `verdict` read test labels."""
 
 from synthtrial.core import params
 from synthtrial.core.stage import run_stage
@@ -17,7 +17,7 @@ def main() -> None:
     asked, keyed = selected.comparisons.load(), bool(FetchOutput().audit.load().patients)
     results = study.analyse(predictions, labels, selected.methods.load(), asked, settings, keyed=keyed)
     study.write_results(results, out)
-    out.looks.save(count_look(labels, predictions, settings))
+    out.looks.save(count_look(labels, predictions, results["test"].summary.comparisons, settings))
 
 
 if __name__ == "__main__":

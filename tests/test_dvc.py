@@ -22,7 +22,7 @@ from synthtrial.core import params
 from tests.pipeline import ROOT, stages_of
 from tests.tiny import SMALL, digests, write_export
 
-GENERATORS_OWN = {"generate@dcgan", "verify@dcgan", "train@dcgan", "select", "stat_test", "ship", "report"}
+GENERATORS_OWN = {"generate@dcgan", "verify@dcgan", "train@dcgan", "verdict", "select", "stat_test", "ship", "report"}
 
 
 @pytest.fixture(scope="module")
@@ -96,6 +96,7 @@ def at_a_point(lab, command):
 def test_a_new_study_runs_every_stage_and_then_only_looks_at_its_folder(lab):
     assert ran(lab.said("dvc repro")) == {"watch@folders", *(stage.name for stage in stages_of(lab.study))}
     assert ran(lab.shell("dvc repro")) == {"watch@folders"}  # its source is a folder
+    assert lab.said("dvc repro").index("stage 'verdict'") < lab.said("dvc repro").index("stage 'train_pool'")
     assert "core.analytics=false" in lab.shell("dvc config --list")
 
 

@@ -39,7 +39,7 @@ def test_the_documented_file_goes_on_trial_with_its_parents_and_soft_labels_and_
     changes = {"data": {"source": str(export)}, "gen": {"generators": {"dcgan": "drop", "own": entry}}}
     linear = {"backbone": "random:test_resnet", "frozen": True, "penalty": 10}
     study = make_study(tmp_path / "study", changes, {"train": {"models": {"linear": linear}, "augment": "with"}})
-    run(study, last="train", skip=["train_real", "train_pool"])
+    run(study, last="train", skip=["train_real"])
     made = GenerateOutput("own", study)
     table = made.candidates.load().merge(made.real.load(), left_on=["run", "parent_a"], right_on=["run", "image"])
     assert len(table) == 2 * 2 * 12 * 2

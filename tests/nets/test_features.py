@@ -7,9 +7,10 @@ from synthtrial.nets import features
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.classifier import Classifier
 from synthtrial.nets.features import View, features_of
+from synthtrial.nets.fitted import Fitted
 from synthtrial.nets.inference import apply, load_encoder
 from synthtrial.nets.params import Augmentation, Encoder
-from synthtrial.nets.training import Fitted, predict_all
+from synthtrial.nets.training import predict_all
 from tests.tiny import NET
 
 

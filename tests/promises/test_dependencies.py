@@ -119,12 +119,15 @@ def test_editing_the_words_or_the_statistics_files_trains_nothing(full_study):
         found = affected(
             stages_of(full_study), lambda stage, edited=edited: any(within(edited, dep) for dep in stage.deps)
         )
-        assert found == {"stat_test", "ship", "report"}
+        assert found == {"verdict", "stat_test", "ship", "report"}
 
 
-def test_only_stat_test_is_given_the_test_labels(full_study):
-    labels = "data/split/test_labels.parquet"
-    assert [one.name for one in stages_of(full_study) if any(within(labels, dep) for dep in one.deps)] == ["stat_test"]
+def test_only_the_statistics_are_given_the_test_labels(full_study):
+    def readers(file):
+        return [one.name for one in stages_of(full_study) if any(within(file, dep) for dep in one.deps)]
+
+    assert readers("data/split/test_labels.parquet") == ["verdict", "stat_test"]
+    assert readers("data/verdict/findings.json") == []
 
 
 def test_package_files_hold_no_code_since_no_stage_declares_them():

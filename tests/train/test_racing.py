@@ -65,7 +65,7 @@ def test_a_refitted_member_is_validated_before_and_tested_and_shipped_after(race
     study, source = raced
     monkeypatch.setenv("SYNTHTRIAL_CACHE", str(study / ".dvc/tmp/synthtrial"))
     once = make_study(tmp_path / "once", source, SCARCE, RACE, {"train": {"race": {"refit": "none"}}})
-    run(once, last="train_pool", skip=["generate@placebo", "verify@placebo", "train_real"])
+    run(once, last="train_pool", skip=["generate@placebo", "verify@placebo", "train_real", "train@placebo", "verdict"])
     before, after = (TrainOutput(one / POOL).probabilities.load().query("model == 'layers'") for one in (once, study))
     assert (before["0"] == after["0"]).groupby(before["role"]).mean().to_dict() == {"val": 1, "test": 0}
 

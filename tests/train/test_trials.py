@@ -51,7 +51,7 @@ def test_both_sides_keep_the_trial_with_the_lowest_validation_loss(finished_stud
         return fitted
 
     monkeypatch.setattr(running, "fit_all", recording)
-    run(study, "train_real", "train", skip=["train_pool"])
+    run(study, "train_real", "train")
     for folder, arm in (("real", "real+aug"), ("synthetic/dcgan", "real+dcgan+aug")):
         seeds, losses = zip(*tried[f"{arm}, tuned, run 0"], strict=True)
         assert seeds == tuple(seed for seed, _ in tried["real+aug, tuned, run 0"])

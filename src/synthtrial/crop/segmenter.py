@@ -21,6 +21,7 @@ from synthtrial.crop.boxes import WHOLE, Box, cut, largest_region, square_around
 from synthtrial.crop.params import SegmenterParams
 from synthtrial.nets.augment import recolour, warp
 from synthtrial.nets.backbones import weights_of
+from synthtrial.nets.gradients import MeanLoss
 from synthtrial.nets.inference import apply
 from synthtrial.nets.loop import Objective, Phase, place, train
 from synthtrial.nets.params import Augmentation
@@ -88,13 +89,16 @@ def fit_segmenter(out: Path, params: SegmenterParams, images: Rows, masks: Rows)
     segmenter = Segmenter(params, pretrained=True).train()
     augmentation = Augmentation(rotation=30)
 
-    def loss(step: int) -> Tensor:
+    def batch(step: int) -> tuple[Tensor, Tensor]:
         both = warp(hardware.to_device(stacked[plan.reshape(params.steps, -1)[step]]), augmentation)
-        logits, truth = segmenter(recolour(both[:, :-1], augmentation.intensity)).float(), both[:, -1:]
+        return recolour(both[:, :-1], augmentation.intensity), both[:, -1:]
+
+    def loss(shown: Tensor, truth: Tensor) -> Tensor:
+        logits = segmenter(shown).float()
         found = logits.sigmoid()
         overlap = (2 * (found * truth).sum((1, 2, 3)) + 1) / ((found + truth).sum((1, 2, 3)) + 1)
         return F.binary_cross_entropy_with_logits(logits, truth) + 1 - overlap.mean()
 
-    objective = Objective("segmenter's loss", loss, [*segmenter.parameters()], params.lr)
+    objective = Objective("segmenter's loss", MeanLoss(batch, loss), [*segmenter.parameters()], params.lr)
     train(Phase(params.steps, [objective], "one_cycle", modules=[segmenter]))
     save_weights(out / "segmenter.safetensors", segmenter.state_dict(), {"segmenter": params.model_dump()})

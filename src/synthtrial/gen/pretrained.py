@@ -20,6 +20,7 @@ from synthtrial.core.errors import UserError
 from synthtrial.gen.base import Generator, Options, Sample, SeedSet, chunks, digest
 from synthtrial.gen.lora import Adapted
 from synthtrial.nets.backbones import resize
+from synthtrial.nets.gradients import MeanLoss
 from synthtrial.nets.loop import Objective, Phase
 
 UNLABELLED = 0.1
@@ -118,20 +119,22 @@ class PretrainedDiffusion(Generator):
         for stored, part in zip(self.text, model.read([*prompts, ""]), strict=True):
             stored.copy_(part)
 
-        def loss(step: int) -> Tensor:
+        def batch(step: int) -> tuple[Tensor, ...]:
             images, labels = seeds.batch(options.batch, model.size)
             clean = model.encode(images)
             labels = labels.masked_fill(torch.rand(len(labels), device=labels.device) < UNLABELLED, self.classes)
             spread = (torch.arange(options.batch) + torch.rand(options.batch)) / options.batch  # stratified times
             last = len(model.scheduler) - 1
-            times, noise = (spread * last).round().long().to(clean.device), torch.randn_like(clean)
+            return clean, torch.randn_like(clean), (spread * last).round().long().to(clean.device), labels
+
+        def loss(clean: Tensor, noise: Tensor, times: Tensor, labels: Tensor) -> Tensor:
             found = self._predict(model.scheduler.add_noise(clean, noise, times), times, labels)
             return F.mse_loss(found, model.target(clean, noise, times))
 
         moved, faster = [*self.adapters, self.vectors], {self.vectors: CLASS_LR * options.lr}
         yield Phase(
             options.steps,
-            [Objective("denoising loss", loss, moved, options.lr, own_lr=faster)],
+            [Objective("denoising loss", MeanLoss(batch, loss), moved, options.lr, own_lr=faster)],
             "one_cycle",
             modules=[self],
         )

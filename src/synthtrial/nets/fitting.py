@@ -17,6 +17,7 @@ from synthtrial.core.files import side_of
 from synthtrial.nets.augment import augment
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.classifier import Classifier
+from synthtrial.nets.gradients import MeanLoss
 from synthtrial.nets.loop import Checks, Objective, Phase, train
 from synthtrial.nets.orientation import symmetries
 from synthtrial.nets.params import Encoder, Recipe
@@ -99,7 +100,7 @@ def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingDa
 
     real_rows, synthetic_rows = real.rows(), data.synthetic.rows() if data.synthetic else None
 
-    def loss(step: int) -> Tensor:
+    def batch_of(step: int) -> tuple[Tensor, Tensor]:
         rows = real_rows[plan[step]]
         if synthetic_rows is not None:
             swapped = swaps[step] >= 0
@@ -109,7 +110,10 @@ def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingDa
             batch = standard(batch)
         elif data.augmented:
             batch = augment(batch, recipe.augmentation)
-        return F.cross_entropy(network(batch), targets[step], weight, label_smoothing=recipe.label_smoothing)
+        return batch, targets[step]
+
+    def loss(batch: Tensor, truth: Tensor) -> Tensor:
+        return F.cross_entropy(network(batch), truth, weight, label_smoothing=recipe.label_smoothing)
 
     validation = data.validation.rows()
     if standard:
@@ -133,11 +137,11 @@ def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingDa
     curves = []
     if recipe.head_steps:
         network.eval().requires_grad_(False).head.requires_grad_(True)
-        head = Objective("training loss", loss, list(network.head.parameters()), HEAD_LR)
+        head = Objective("training loss", MeanLoss(batch_of, loss), list(network.head.parameters()), HEAD_LR)
         curves.append(train(Phase(recipe.head_steps, [head], modules=[network])))
     rest = Objective(
         "training loss",
-        lambda step: loss(recipe.head_steps + step),
+        MeanLoss(lambda step: batch_of(recipe.head_steps + step), loss),
         unfreeze(network, recipe.freeze if backbone and backbone.pretrained else 0),
         _learning_rate(network, recipe),
         weight_decay=recipe.weight_decay,

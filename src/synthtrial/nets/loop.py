@@ -5,7 +5,6 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -18,7 +17,7 @@ from synthtrial.compute import hardware
 from synthtrial.compute.current import Checkpoint, advance
 from synthtrial.core.columns import CURVE
 from synthtrial.core.errors import UserError
-from synthtrial.core.terminal import notices
+from synthtrial.nets.gradients import Gradients, Loss
 
 CURVE_POINTS = 40
 PATIENCE = 2
@@ -29,7 +28,7 @@ class Objective:
     """A loss, as a function of the step, and the parameters that AdamW moves to lower it."""
 
     name: str
-    loss: Callable[[int], Tensor]
+    loss: Loss
     parameters: Sequence[nn.Parameter]
     lr: float
     betas: tuple[float, float] = (0.9, 0.999)
@@ -79,6 +78,7 @@ def train(phase: Phase, checks: Checks | None = None) -> pd.DataFrame:
     steps must depend only on the step's number, on those modules and on torch's random state.
     """
     state = _State(phase)
+    gradients = [Gradients(goal.loss, goal.parameters, state.modules) for goal in phase.objectives]
     checkpoint = Checkpoint.next() if phase.modules else None
     if checkpoint and (saved := checkpoint.load()):
         state.restore(*saved)
@@ -87,13 +87,12 @@ def train(phase: Phase, checks: Checks | None = None) -> pd.DataFrame:
     log_at = _spaced(phase.steps, CURVE_POINTS) | check_at
     for step in range(state.step, phase.steps):
         rate = _one_cycle(step, phase.steps) if phase.schedule == "one_cycle" else state.damping
-        for goal, optimiser, losses in zip(phase.objectives, state.optimisers, state.recent, strict=True):
-            loss = _gradients(goal, step, state)
+        for backward, optimiser, losses in zip(gradients, state.optimisers, state.recent, strict=True):
+            losses.append(backward(step))
             for group in optimiser.param_groups:
                 group["lr"] = group["peak"] * rate
             optimiser.step()
             optimiser.zero_grad()
-            losses.append(loss.detach())
         phase.after_step(step)
         advance()
         state.step = step + 1
@@ -106,29 +105,6 @@ def train(phase: Phase, checks: Checks | None = None) -> pd.DataFrame:
     if checks and state.kept:
         checks.module.load_state_dict(state.kept)
     return pd.DataFrame(state.curves, columns=CURVE)
-
-
-def _gradients(goal: Objective, step: int, state: _State) -> Tensor:
-    """The loss, with its gradients in place.
-
-    Once the device's memory has run out, activations wait in the host's. A batch that is split would have other
-    statistics, so that an arm and its control could differ in more than their images.
-    """
-    random = hardware.random_state()
-    while True:
-        try:
-            with hardware.autocast(), torch.autograd.graph.save_on_cpu() if state.offloads else nullcontext():
-                loss = goal.loss(step)
-            loss.backward(inputs=goal.parameters)
-            return loss
-        except torch.OutOfMemoryError:
-            if state.offloads:
-                raise UserError("The GPU's memory is too small. Lower the batch or the size.") from None
-        notices.print("The GPU's memory ran out. Training goes on more slowly, with activations in the host's memory.")
-        state.offloads = True
-        hardware.set_random_state(random)
-        for weights in goal.parameters:
-            weights.grad = None
 
 
 class _State:
@@ -145,7 +121,6 @@ class _State:
         self.recent: list[list[Tensor]] = [[] for _ in self.optimisers]
         self.curves: list[tuple[int, str, float]] = []
         self.kept: dict[str, Tensor] = {}
-        self.offloads = False
         self.step, self.lowest, self.stalled, self.damping = 0, math.inf, 0, 1.0
 
     def check(self, checks: Checks) -> None:

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.compute.rows import Rows, batches
-from synthtrial.core.columns import SERIES, VALUE
 from synthtrial.core.files import side_of
 from synthtrial.nets.classifier import predict
 from synthtrial.nets.convex import fit_head
 from synthtrial.nets.features import IMAGES_A_JOB, View, features_of
+from synthtrial.nets.fitted import Fitted
 from synthtrial.nets.fitting import TrainingData, fit_classifier
 from synthtrial.nets.orientation import SAMPLE, SETTLED, settle
 from synthtrial.nets.params import Augmentation, Encoder, ModelParams, Recipe
@@ -42,27 +40,6 @@ class Training:
     def views(self) -> dict[str, Labelled]:
         """The features that it needs: none if it is fine-tuned."""
         return views_of(self.data, self.encoder, self.recipe) if self.model.frozen else {}
-
-
-@dataclass(frozen=True)
-class Fitted:
-    weights: Path
-    frozen: Encoder | None
-    """The backbone that a head needs, when the weights are only a head."""
-    augmentation: Augmentation | None = None
-    """As it was used, with nothing left at `auto`."""
-
-    @property
-    def curves(self) -> Path:
-        return self.weights.with_name("curves.parquet")
-
-    @property
-    def loss(self) -> float:
-        """On validation images."""
-        return pd.read_parquet(self.curves).query(f"{SERIES} == 'validation loss'")[VALUE].min()
-
-    def snapshot(self, number: int) -> Fitted:
-        return replace(self, weights=self.weights.with_suffix(f".{number}.safetensors"))
 
 
 def fit_all(title: str, trainings: Sequence[Training]) -> list[Fitted]:

@@ -36,7 +36,7 @@ class SplitOutput:
         self.test_labels = Table(
             folder / "test_labels.parquet", [IMAGE, LABEL, GROUP, PIXEL_HASH, FILE_HASH, f"{TRAIT}*"]
         )
-        """Only `stat_test` reads it."""
+        """Only `verdict` and `stat_test` read it."""
         self.classes = Record(folder / "classes.json", list[str])
         self.columns = Record(folder / "columns.json", list[str])
         """The further columns of the user's table of labels."""

@@ -1,4 +1,4 @@
-"""The output of `stat_test`. Scores and differences run from 0 to 1, and kappa from −1."""
+"""The outputs of `verdict` and `stat_test`. Scores and differences run from 0 to 1, and kappa from −1."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
@@ -170,3 +170,9 @@ class StatsOutput:
         """The experiments that have been scored on these test images."""
         self.brief = Record(study / "metrics/verdict.json", dict[str, object])
         self.plots = study / "metrics/plots"
+
+
+class VerdictOutput:
+    def __init__(self, study: Path = HERE) -> None:
+        self.findings = Record(study / "data/verdict/findings.json", list[Finding])
+        """Those with a verdict on the test set, as `stat_test` will have them. Empty if they wait for selectors."""

@@ -76,7 +76,13 @@ class TrainOutput:
 
     @classmethod
     def all(cls, generators: Iterable[str], study: Path = HERE) -> list[TrainOutput]:
-        return [cls(study / folder) for folder in (REAL_ARMS, POOL, *(SYNTHETIC_ARMS / name for name in generators))]
+        real, *synthetic = cls.on_trial(generators, study)
+        return [real, cls(study / POOL), *synthetic]
+
+    @classmethod
+    def on_trial(cls, generators: Iterable[str], study: Path = HERE) -> list[TrainOutput]:
+        """All but the pool's."""
+        return [cls(study / folder) for folder in (REAL_ARMS, *(SYNTHETIC_ARMS / name for name in generators))]
 
     def weights(self, arm: Arm, model: str, run: int) -> Path:
         return self._folder / "weights" / arm.method.file_name / model / f"{run}.safetensors"

@@ -8,23 +8,24 @@ import numpy as np
 import pandas as pd
 from safetensors.numpy import save_file
 
-from synthtrial.core.columns import CHANCE, GROUP, LABEL, PREDICTION, ROLE, RUN, prefixed
+from synthtrial.core.columns import GROUP, LABEL, ROLE, RUN
 from synthtrial.core.design import Design
 from synthtrial.outputs.files import Table
 from synthtrial.outputs.generate import SEEN, GenerateOutput
-from synthtrial.outputs.methods import BEST, METHOD, ORACLE, Method
+from synthtrial.outputs.methods import BEST, ORACLE, Method
 from synthtrial.outputs.select import BestSystem, SelectOutput
-from synthtrial.outputs.train import Arm, TrainOutput
+from synthtrial.outputs.train import TrainOutput
 from synthtrial.outputs.verify import VerifyOutput
+from synthtrial.select.arms import in_run, load_arms, methods_of_arms
 from synthtrial.select.calibration import combine, fit_temperature
 from synthtrial.select.choosing import HeldOut
 from synthtrial.select.combining import dynamic_systems, stacking
 from synthtrial.select.learning import examples_of, learn_selectors
-from synthtrial.select.methods import Candidates, comparisons_of, methods_of, methods_of_arms
+from synthtrial.select.methods import Candidates, comparisons_of, methods_of
 from synthtrial.select.params import SelectParams
-from synthtrial.select.pool import load_arms, pools_of
+from synthtrial.select.pool import pools_of
 from synthtrial.select.sources import describe_scored, gather, real_source, synthetic_source
-from synthtrial.select.systems import System, scored
+from synthtrial.select.systems import System, answers_of, scored
 
 
 def select(
@@ -56,7 +57,7 @@ def select(
     for run, (pool, validation) in enumerate(zip(pools, validations, strict=True)):
         stacks = [stacking(pool, validation)] if params.stacking and several else []
         # The further members are scored as the pool has them, which may be at a snapshot or not at all.
-        candidates = Candidates(_in_run(arms, run), pool, selectors[run], stacks, peers[run] if peers else [])
+        candidates = Candidates(in_run(arms, run), pool, selectors[run], stacks, peers[run] if peers else [])
         held_out = _held_out(design, run, learned_from)
         methods = methods_of(candidates, held_out, params.best)
         chosen = methods[BEST]
@@ -78,7 +79,7 @@ def select(
         ]
         tables[out.sources].append(out.sources.of(accuracy))
     for run in whole.runs[len(pools) :]:
-        later = _tabulate(whole, run, methods_of_arms(_in_run(arms, run)), _held_out(whole, run, learned_from), out)
+        later = _tabulate(whole, run, methods_of_arms(in_run(arms, run)), _held_out(whole, run, learned_from), out)
         for file in (out.predictions, out.held_out):
             tables[file].append(later[file])
     for file, parts in tables.items():
@@ -92,10 +93,6 @@ def select(
     out.comparisons.save(list(comparisons_of(candidates, sizes)))
 
 
-def _in_run(arms: list[tuple[Arm, list[System]]], run: int) -> list[tuple[Arm, System]]:
-    return [(arm, systems[run]) for arm, systems in arms if arm.method.kind == "arm"]
-
-
 def _held_out(design: Design, run: int, learned_from: pd.DataFrame) -> HeldOut:
     validation = design.scored(run)[0]
     free = validation[~validation[GROUP].isin(learned_from.loc[learned_from[RUN] == run, GROUP])]
@@ -107,19 +104,10 @@ def _tabulate(
 ) -> dict[Table, pd.DataFrame]:
     asked = scored(design, run)
     tested = np.flatnonzero(asked[ROLE].isin(["test", "external"]))
-
-    def answers(positions: np.ndarray, own: list[Method]) -> pd.DataFrame:
-        chances = np.concatenate([methods[method].probabilities[positions] for method in own])
-        table = asked.iloc[np.tile(positions, len(own))].assign(
-            **{METHOD: np.repeat([one.name for one in own], len(positions))}
-        )
-        table[PREDICTION] = np.take(design.classes, chances.argmax(1))
-        table[prefixed(CHANCE, design.classes)] = chances.astype(np.float32)
-        return table
-
+    chosen_among = {method: system for method, system in methods.items() if not method.labelling}
     return {
-        out.predictions: answers(tested, [*methods]),
-        out.held_out: answers(held_out.positions, [method for method in methods if not method.labelling]),
+        out.predictions: answers_of(methods, asked, tested, design.classes),
+        out.held_out: answers_of(chosen_among, asked, held_out.positions, design.classes),
         out.validation: out.validation.of(
             (method.name, run, held_out.score(system) if len(held_out.labels) else np.nan, system.method.name)
             for method, system in methods.items()

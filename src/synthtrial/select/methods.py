@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from synthtrial.outputs.methods import BEST, BEST_MEMBER, ORACLE, RAS, VOTE, Comparison, Method
 from synthtrial.outputs.train import Arm
+from synthtrial.select.arms import comparisons_of_arms, methods_of_arms, pair
 from synthtrial.select.choosing import HeldOut
 from synthtrial.select.systems import Member, System
 
@@ -21,13 +22,6 @@ class Candidates:
     """By source."""
     stacks: list[System]
     dynamic: list[System]
-
-
-def methods_of_arms(arms: list[tuple[Arm, System]]) -> dict[Method, System]:
-    systems = [own for _, own in arms]
-    for arm, own in arms:
-        systems += [System(replace(arm.method, model=one.name), [one]) for one in own.members if _votes(arm)]
-    return {one.method: one for one in systems}
 
 
 def methods_of(run: Candidates, held_out: HeldOut, named: str | None) -> dict[Method, System]:
@@ -61,22 +55,7 @@ def methods_of(run: Candidates, held_out: HeldOut, named: str | None) -> dict[Me
 
 def comparisons_of(run: Candidates, sizes: dict[Method, int]) -> Iterator[Comparison]:
     """`sizes` has the images that each source's selectors learn from in an average run."""
-
-    def pair(method: Method, control: Method | None, kind: str, images: dict[str, int]) -> Comparison:
-        assert control
-        return Comparison(method.name, control.name, kind, images, method.generator)
-
-    arms = {arm.method: arm for arm, _ in run.arms}
-    controlled = [arm for method, arm in arms.items() if method.control in arms and method.variant != "half_real"]
-    yield from (pair(arm.method, arm.method.control, _kind(arm.method), arm.images) for arm in controlled)
-    for half in (method for method in arms if method.variant == "half_real"):
-        full = replace(half, variant=None)
-        yield pair(full, half, "yardstick", arms[full].images)
-    for arm in filter(_votes, controlled):
-        for alone in (replace(arm.method, model=model) for model in arm.models):
-            yield pair(alone, alone.control, "model", arm.images)
-    on_trial = [arm for arm in controlled if _kind(arm.method) == "augmented"]
-    yield from (pair(arm.method, on_trial[0].method, "generators", arm.images) for arm in on_trial[1:])
+    yield from comparisons_of_arms([arm for arm, _ in run.arms])
     real = {"real": run.arms[0][0].images["real"], "seed": 0, "synthetic": 0}
     for source, systems in run.selectors.items():
         counts = real | {"seed": sizes[RAS], "synthetic": sizes.get(replace(source, kind="sas"), 0)}
@@ -90,15 +69,3 @@ def comparisons_of(run: Candidates, sizes: dict[Method, int]) -> Iterator[Compar
         yield from (pair(method, BEST_MEMBER, "combination", real) for method in combined)
     if run.dynamic:
         yield pair(BEST_COMBINATION, BEST_DYNAMIC, "combination", real)
-
-
-def _kind(arm: Method) -> str:
-    """Of an arm's comparison with its control."""
-    if arm.variant:
-        return "extra"
-    return "decomposition" if not arm.generator else "augmented" if arm.augmented else "unaugmented"
-
-
-def _votes(arm: Arm) -> bool:
-    """Whether the arm has several models. Each is then also scored alone, as the papers do."""
-    return len(arm.models) > 1 and not arm.tuned

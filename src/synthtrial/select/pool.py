@@ -1,42 +1,15 @@
-"""The trained arms, and the pool that is made of them."""
+"""The pool, which is made of trained arms."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from synthtrial.core.columns import IMAGE, RUN
 from synthtrial.core.design import Design
-from synthtrial.core.files import open_images, side_of
-from synthtrial.nets.params import Encoder
-from synthtrial.nets.training import Fitted, predict_all
-from synthtrial.outputs.train import ARM, MODEL_NAME, Arm, TrainOutput
+from synthtrial.nets.training import predict_all
+from synthtrial.outputs.train import Arm
 from synthtrial.select.params import SelectParams
-from synthtrial.select.systems import Member, System, scored, scored_rows
-
-
-def load_arms(design: Design, trained: Sequence[TrainOutput], images: Path) -> list[tuple[Arm, list[System]]]:
-    """Each arm of the `train` stages, with its system in each run that trained it."""
-    columns, side = [str(label) for label in range(len(design.classes))], side_of(open_images(images))
-    orders = [scored(design, run)[IMAGE] for run in design.runs]
-    loaded = []
-    for output in trained:
-        for arm in output.arms.load():
-            table = output.probabilities.load(filters=[(ARM, "==", arm.method.name)])
-            systems = []
-            for run in range(table[RUN].max() + 1):
-                members = []
-                for name, own in table[table[RUN] == run].groupby(MODEL_NAME, sort=False):
-                    model = arm.models.get(str(name), {})
-                    frozen = Encoder.among(model).sized(side) if model.get("frozen") else None
-                    weights = output.weights(arm, str(name), arm.stored_as(design, run))
-                    ordered = own.set_index(IMAGE).loc[orders[run], columns]
-                    finalist = not arm.finalist or arm.finalist[run]
-                    members.append(Member(str(name), Fitted(weights, frozen), ordered.to_numpy(), finalist))
-                systems.append(System(arm.method, members))
-            loaded.append((arm, systems))
-    return loaded
+from synthtrial.select.systems import Member, System, scored_rows
 
 
 def pools_of(

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from synthtrial.compute.rows import Rows
+from synthtrial.core.columns import CHANCE, PREDICTION, prefixed
 from synthtrial.core.design import Design
-from synthtrial.nets.training import Fitted
-from synthtrial.outputs.methods import Method
+from synthtrial.nets.fitted import Fitted
+from synthtrial.outputs.methods import METHOD, Method
 from synthtrial.select.calibration import combine
 
 
@@ -69,3 +70,16 @@ def scored(design: Design, run: int) -> pd.DataFrame:
 
 def scored_rows(design: Design, images: Path, run: int) -> list[Rows]:
     return [Rows.of(images, part) for part in design.scored(run)]
+
+
+def answers_of(
+    systems: dict[Method, System], asked: pd.DataFrame, positions: np.ndarray, classes: list[str]
+) -> pd.DataFrame:
+    """A row for each method and each of these positions among a run's scored images."""
+    chances = np.concatenate([system.probabilities[positions] for system in systems.values()])
+    table = asked.iloc[np.tile(positions, len(systems))].assign(
+        **{METHOD: np.repeat([method.name for method in systems], len(positions))}
+    )
+    table[PREDICTION] = np.take(classes, chances.argmax(1))
+    table[prefixed(CHANCE, classes)] = chances.astype(np.float32)
+    return table

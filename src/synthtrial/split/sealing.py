@@ -1,4 +1,4 @@
-"""Writing a split so that test labels are in one file, which only `stat_test` reads."""
+"""Writing a split so that test labels are in one file, which only the statistics read."""
 
 import hashlib
 

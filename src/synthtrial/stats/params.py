@@ -53,6 +53,11 @@ class StatsParams(Section):
     )
 
     @property
+    def judges_selectors(self) -> bool:
+        """Holm's correction then ties every verdict to theirs."""
+        return bool({"selection", "selector"} & set(self.family))
+
+    @property
     def share_of_alpha(self) -> float:
         """What this look may spend, so that all looks of a study that doubles its runs stay within alpha."""
         return 1.0 if self.extensions is None else 0.8 if self.extensions == 0 else 0.32 / 2**self.extensions

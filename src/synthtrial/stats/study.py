@@ -43,6 +43,14 @@ def analyse(
     return {role: _score(_trials(part, labels, params, keyed), methods, comparisons) for role, part in parts.items()}
 
 
+def verdicts(
+    predictions: pd.DataFrame, labels: pd.DataFrame, comparisons: list[Comparison], params: StatsParams, *, keyed: bool
+) -> list[Finding]:
+    """The family's findings alone."""
+    (trial,) = _trials(predictions, labels, params, keyed)
+    return family_of(findings_of(trial.in_units(), [each for each in comparisons if each.kind in params.family]))
+
+
 def _trials(predictions: pd.DataFrame, labels: pd.DataFrame, params: StatsParams, keyed: bool) -> list[Trial]:
     """The arms' and then, if the pool was trained in fewer runs, that of the pool and its systems."""
     everywhere = predictions[METHOD].isin(predictions.loc[predictions[RUN] == predictions[RUN].max(), METHOD].unique())
@@ -87,11 +95,11 @@ def _score(by_image: list[Trial], methods: Methods, comparisons: list[Comparison
         name: round(float(own[name]), 4) if name in own else None for name in ("balanced_accuracy", "accuracy", "auc")
     }
     analysis = analysis_of(trial, sum(each.p_holm is not None for each in findings))
-    headline = next(iter(_family(findings)), None)
+    headline = next(iter(family_of(findings)), None)
     return Scored(Summary(**vars(analysis), best=best, headline=headline, comparisons=findings), found)
 
 
-def _family(findings: list[Finding]) -> list[Finding]:
+def family_of(findings: list[Finding]) -> list[Finding]:
     """Those with a verdict, the headline first: the first comparison of augmented arms, if there is one."""
     family = [each for each in findings if each.verdict]
     headline = next((each for each in family if each.kind == "augmented"), None)
@@ -101,7 +109,7 @@ def _family(findings: list[Finding]) -> list[Finding]:
 def briefs(findings: list[Finding], alpha: float, margin: float) -> dict[str, dict[str, object]]:
     """The figures for a review, by method, rounded so that they still agree with the verdict."""
     found: dict[str, dict[str, object]] = {}
-    for each in _family(findings):
+    for each in family_of(findings):
         found[f"{each.method} against {each.control}" if each.method in found else each.method] = {
             "score": round(each.score, 4),
             "control": round(each.control_score, 4),
@@ -122,7 +130,7 @@ def write_results(results: dict[str, Scored], out: StatsOutput) -> None:
         file.save(pd.concat([scored.tables[name].assign(**{ROLE: role}) for role, scored in results.items()]))
     out.brief.save({"comparisons": briefs(summary.comparisons, summary.alpha, summary.margin), "best": summary.best})
 
-    shown = [BEST.name, *methods_in([*_family(summary.comparisons)])]
+    shown = [BEST.name, *methods_in(family_of(summary.comparisons))]
     curves = test.tables["roc"]
     point = curves.groupby([METHOD, LABEL]).cumcount()
     mean = curves.groupby([METHOD, point], sort=False)[[FPR, TPR]].mean().reset_index(METHOD)

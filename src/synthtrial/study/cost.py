@@ -54,7 +54,7 @@ def estimate(params: Params, seen: Survey, paces: Paces = pace_of) -> dict[str, 
     with tempfile.TemporaryDirectory() as scratch:
         timer = Timer(of_volumes if seen.volumes else paces, params.crop.size)
         parts = _parts(Rehearsal(params, seen, Path(scratch)), timer)
-    stages = 13 + 3 * len(params.gen.generators)
+    stages = 14 + 3 * len(params.gen.generators)
     return parts | {"Starting stages, statistics and report": STAGE_SECONDS * stages}
 
 

@@ -9,11 +9,12 @@ from synthtrial.compute.jobs import Job, run_jobs
 from synthtrial.core.files import are_volumes, read_json, write_json
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.classifier import Classifier
+from synthtrial.nets.fitted import Fitted
 from synthtrial.nets.fitting import unfreeze
 from synthtrial.nets.orientation import symmetries
 from synthtrial.nets.pace import Timer
 from synthtrial.nets.params import Encoder
-from synthtrial.nets.training import Fitted, Training
+from synthtrial.nets.training import Training
 from synthtrial.outputs.train import Cost
 
 

@@ -8,9 +8,10 @@ import pandas as pd
 from synthtrial.compute.rows import Rows
 from synthtrial.core.columns import GROUP, IMAGE, LABEL
 from synthtrial.core.design import Design, in_turn
+from synthtrial.nets.fitted import Fitted
 from synthtrial.nets.fitting import Examples, TrainingData
 from synthtrial.nets.params import Augmentation, Encoder, ModelParams, Recipe
-from synthtrial.nets.training import Fitted, Training, fit_all, predict_all
+from synthtrial.nets.training import Training, fit_all, predict_all
 from synthtrial.outputs.first_look import PROBABILITY, SUSPECTED
 
 PENALTY = 10.0

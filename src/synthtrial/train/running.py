@@ -11,7 +11,8 @@ from synthtrial.compute.rows import Rows
 from synthtrial.core.columns import IMAGE, ROLE, RUN
 from synthtrial.core.design import Design
 from synthtrial.core.seeds import seed_for
-from synthtrial.nets.training import Fitted, Training, fit_all, predict_all
+from synthtrial.nets.fitted import Fitted
+from synthtrial.nets.training import Training, fit_all, predict_all
 from synthtrial.nets.views import synthetic_images
 from synthtrial.outputs.train import ARM, MODEL_NAME, TRIAL, Arm, TrainOutput
 from synthtrial.train.arms import Plan
