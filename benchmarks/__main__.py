@@ -13,7 +13,17 @@ import tempfile
 os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"  # the usual check would keep forks from using CUDA
 os.environ.pop("SYNTHTRIAL_CACHE", None)  # finished jobs would cost nothing
 
-from benchmarks import commands, generator_speed, kills, quality_speed, scaling, selection, training, verdict
+from benchmarks import (
+    commands,
+    generator_speed,
+    interfaces,
+    kills,
+    quality_speed,
+    scaling,
+    selection,
+    training,
+    verdict,
+)
 from benchmarks.measuring import ROOT, Sheet
 from synthtrial.core.exiting import skip_teardown
 
@@ -28,13 +38,13 @@ TIMED = {
     "commands": commands.commands,
     "scaling": scaling.scaling,
 }
-ON_REAL_IMAGES = {"verdict": verdict.verdict, "release": verdict.release}
+ON_REAL_IMAGES = {"verdict": verdict.verdict, "release": verdict.release, "interfaces": interfaces.interfaces}
 PARTS = TIMED | ON_REAL_IMAGES | {"kills": kills.kills, "dvc": kills.dvc, "ray": kills.ray}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all but the last five")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all but the last six")
     parser.add_argument("--size", choices=["small", "large"], default="small")
     options, met = parser.parse_args(), []
     if unknown := set(options.parts) - set(PARTS):

@@ -31,6 +31,8 @@ def commands(sheet, large):
         "quality": ["../seen", "../made"],
         "predict": ["models/best", "../made", "--out", "../answers.csv"],
         "compare": ["../predictions.csv", "--control", "a"],
+        "leaderboard": [],
+        "readers": ["../readers", "--count", 4],
         "estimate": [],
         "upgrade": [],
         "sweep": ["stats.alpha=0.05,0.01"],
@@ -38,7 +40,9 @@ def commands(sheet, large):
     for name, arguments in calls.items():
         if {"upgrade": dvc, "sweep": dvc and large}.get(name, True):  # a sweep is whole studies, through DVC
             sheet.row(name, python(study, "synthtrial", *name.split(), *arguments))
-    missing = sorted(set(_names(typer.main.get_command(app))) - {"init", *calls})
+    missing = sorted(
+        set(_names(typer.main.get_command(app))) - {"init", "extend", *calls}
+    )  # `extend` is `dvc repro` until the verdict is decided
     sheet.at_most(f"Commands without a benchmark {missing}", len(missing), 0)
 
 

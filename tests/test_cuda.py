@@ -22,6 +22,7 @@ from synthtrial.nets.params import Encoder, Recipe
 from tests.gen import pipelines
 from tests.gen import test_contract as contract
 from tests.nets import foreign
+from tests.nets import test_activations as activations
 from tests.pipeline import ROOT, run
 from tests.stand_in import stand_in
 from tests.tiny import EVERYTHING, NET, copy_study, digests, make_study
@@ -85,6 +86,10 @@ def test_an_encoder_is_read_and_fine_tuned(tmp_path, source, request):
     (out := tmp_path / "out").mkdir()
     fit_classifier(out, encoder, Recipe(steps=2, batch=2, checks=1), TrainingData(both, both, [0, 1], True))
     assert Classifier.load(out / "weights.safetensors")[0].probabilities(foreign.PIXELS).sum() == pytest.approx(2)
+
+
+def test_last_blocks_are_trained_on_stored_activations(device, tmp_path):
+    assert np.isfinite(activations.answers(tmp_path, cached=True, steps=2)).all()
 
 
 def test_every_command_that_runs_a_network(study, export, device, tmp_path, monkeypatch):

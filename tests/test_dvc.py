@@ -52,7 +52,7 @@ def lab(tmp_path_factory):
     shutil.copytree(home / "exports/knees/images", home / "exports/new-knees")
     models = {"vit": SMALL["train"]["models"]["tuned"] | {"size": None}}
     small = SMALL | {"train": SMALL["train"] | {"models": models}}
-    small["train"]["pool"] = {"cnn": "drop", "dinov2": "drop", "layers": "drop", "whole": "drop"}
+    small["train"]["pool"] = dict.fromkeys(["cnn", "dinov2", "layers", "close", "whole", "last"], "drop")
     small["gen"] = SMALL["gen"] | {"generators": SMALL["gen"]["generators"] | {"morph": "drop"}}
     changes = shlex.join(f"--set={key}={json.dumps(value)}" for key, value in small.items())
     tiny = f'synthtrial() {{ [ "$1" != init ] || set -- "$@" --minutes 1 {changes}; python -m synthtrial "$@"; }}'

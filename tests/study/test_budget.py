@@ -5,7 +5,7 @@ import pytest
 from synthtrial.data.survey import Survey
 from synthtrial.nets.pace import HEAD_SECONDS, Pace
 from synthtrial.study import budget, cost, presets
-from synthtrial.study.forecast import forecast
+from synthtrial.study.forecast import duration, forecast
 from tests.tiny import SCARCE, tiny_params
 
 
@@ -32,19 +32,22 @@ def plan(monkeypatch):
 
 
 def test_time_buys_a_narrower_interval_and_a_pool_and_is_not_passed(plan):
-    short, long = (plan(minutes, survey(200), 20) for minutes in (2.2, 8))
-    assert 0.8 * 132 < sum(short.seconds.values()) <= 132
+    short, long = (plan(minutes, survey(200), 20) for minutes in (2.4, 8))
+    assert 0.8 * 144 < sum(short.seconds.values()) <= 144
     assert 0.8 * 480 < sum(long.seconds.values()) <= 480
     assert (short.params.runs < long.params.runs) and (short.reach > long.reach)
     assert (long.params.split.train_cap, long.params.split.folds) == (20, "none")
     assert long.params.train.pool_runs < long.params.runs
     assert "dinov2" in long.params.train.pool
     assert f"about ±{100 * long.reach:.1f} points" in forecast(long, 480)
+    sooner = sum(long.seconds.values()) - long.seconds["The pool"] - long.seconds["Saving the model"]
+    assert f"verdict should come within {duration(sooner)}" in forecast(long, 480)
 
 
 def test_much_time_buys_a_race_and_a_refit(plan):
     train = plan(300, survey(200), 20, {"runs": 2, "train": {"pool_runs": 1}}).params.train
-    assert ([*train.pool], train.race.finalists, train.race.refit) == (["dinov2", "layers", "cnn", "whole"], 2, "all")
+    assert [*train.pool] == ["dinov2", "layers", "close", "cnn", "whole", "last"]
+    assert (train.race.finalists, train.race.refit) == (2, "all")
 
 
 def test_too_little_time_gives_the_smallest_study_and_says_what_to_cut(plan):

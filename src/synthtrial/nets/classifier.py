@@ -31,7 +31,9 @@ class Classifier(nn.Module):
         place(self)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        features = self.backbone(inputs) if self.backbone else inputs
+        return self.logits(self.backbone(inputs) if self.backbone else inputs)
+
+    def logits(self, features: Tensor) -> Tensor:
         with torch.autocast(features.device.type, enabled=False):  # rounded logits would tie, and blur the AUC
             return self.head(features.float())
 

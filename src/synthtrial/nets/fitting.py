@@ -14,6 +14,7 @@ from synthtrial.compute import hardware
 from synthtrial.compute.rows import Rows
 from synthtrial.core.columns import STEP
 from synthtrial.core.files import side_of
+from synthtrial.nets.activations import Activations
 from synthtrial.nets.augment import augment
 from synthtrial.nets.backbones import Backbone
 from synthtrial.nets.classifier import Classifier
@@ -76,7 +77,7 @@ class TrainingData:
         return np.bincount(self.parents, given * (0 if self.share is None else self.share)) / np.bincount(self.parents)
 
 
-def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingData) -> None:
+def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingData, cached: bool = False) -> None:
     """A job: `weights.safetensors`, `curves.parquet`, and `weights.N.safetensors` for snapshot N, from 1 up."""
     seed = torch.initial_seed()
     real = data.real
@@ -99,8 +100,14 @@ def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingDa
     weight = counts.sum() / counts.clamp(min=1) / len(counts) if data.weighted_loss else None
 
     real_rows, synthetic_rows = real.rows(), data.synthetic.rows() if data.synthetic else None
+    freeze, stored = recipe.freeze if backbone and backbone.pretrained else 0, None
+    if cached and backbone:
+        unfreeze(network, freeze)
+        stored = Activations(backbone, real.views[0], plan, recipe, augmented=data.augmented)
 
     def batch_of(step: int) -> tuple[Tensor, Tensor]:
+        if stored:
+            return stored.batch(step), targets[step]
         rows = real_rows[plan[step]]
         if synthetic_rows is not None:
             swapped = swaps[step] >= 0
@@ -113,7 +120,8 @@ def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingDa
         return batch, targets[step]
 
     def loss(batch: Tensor, truth: Tensor) -> Tensor:
-        return F.cross_entropy(network(batch), truth, weight, label_smoothing=recipe.label_smoothing)
+        logits = network.logits(stored.features(batch)) if stored else network(batch)
+        return F.cross_entropy(logits, truth, weight, label_smoothing=recipe.label_smoothing)
 
     validation = data.validation.rows()
     if standard:
@@ -142,7 +150,7 @@ def fit_classifier(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingDa
     rest = Objective(
         "training loss",
         MeanLoss(lambda step: batch_of(recipe.head_steps + step), loss),
-        unfreeze(network, recipe.freeze if backbone and backbone.pretrained else 0),
+        unfreeze(network, freeze),
         _learning_rate(network, recipe),
         weight_decay=recipe.weight_decay,
         own_lr=dict.fromkeys(network.head.parameters(), recipe.head_lr) if backbone and recipe.head_lr else {},

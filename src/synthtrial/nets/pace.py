@@ -74,7 +74,7 @@ class Timer:
         return self._new(View(encoder.sized(self.side), images)) * self.encoding(encoder)
 
     def passes(self, job: Training, *answered: Rows) -> tuple[int, int]:
-        """The images that go through its network, with and without a backward pass."""
+        """The images that go through its network, with and without a backward pass. A cache lowers the second."""
         if job.model.frozen:
             views = [view for part in job.views().values() for view, _ in part]
             return 0, sum(map(self._new, [*views, *(View(job.encoder, rows) for rows in answered)]))
@@ -82,7 +82,9 @@ class Timer:
         # How many views `rotation: auto` will ask for is not known yet.
         views_each = 3 if recipe.average_views and job.data.augmented else 1
         answers = recipe.checks * len(job.data.validation.labels) + views_each * sum(map(len, answered))
-        return recipe.batch * recipe.steps, answers + recipe.batch * recipe.head_steps
+        repeats = recipe.batch * (recipe.head_steps + recipe.steps) - len(job.data.real.labels) * (1 + recipe.views)
+        spared = round(recipe.freeze * max(0, repeats)) * job.model.cached
+        return recipe.batch * recipe.steps, answers + recipe.batch * recipe.head_steps - spared
 
     def _new(self, view: View) -> int:
         known = self._encoded[view.unpooled.kind]

@@ -49,7 +49,7 @@ class Recipe(Section):
     average_views: bool = Field(
         False, description="augmented networks answer with their mean over mirrored and turned views of an image"
     )
-    views: PositiveInt = Field(3, description="augmented views of each image, for heads on frozen features")
+    views: PositiveInt = Field(3, description="augmented views of each image, for frozen and cached models")
     augmentation: Augmentation = Field(Augmentation(), description="classical augmentation, in the arms that have it")
 
 
@@ -121,6 +121,7 @@ class ModelParams(Encoder):
     penalty: PositiveFloat | None = Field(
         None, description="if frozen: fit the head to its optimum with this L2 penalty; null trains it in steps"
     )
+    cached: bool = Field(False, description="if fine-tuned: pass recipe.views of each image through fixed blocks once")
     steps: PositiveInt | None = Field(None, description="its own steps; null takes the recipe's")
     batch: int | None = Field(None, ge=2, description="its own batch; null takes the recipe's")
     freeze: float | None = Field(
@@ -134,6 +135,8 @@ class ModelParams(Encoder):
     def _nothing_is_ignored(self) -> Self:
         if self.penalty and (not self.frozen or self.steps or self.batch or self.lr):
             raise ValueError("a penalty is for a frozen model without steps, batch or lr of its own: set one to null")
+        if self.cached and (self.frozen or self.pooling != "last"):
+            raise ValueError("cached is for a fine-tuned model with pooling: last")
         return self
 
     def adapt(self, recipe: Recipe) -> Recipe:

@@ -57,7 +57,8 @@ def fit_all(title: str, trainings: Sequence[Training]) -> list[Fitted]:
         if job.model.penalty:
             jobs.append(Job(job.name, fit_head, (*arguments, job.model.penalty)))
         else:
-            jobs.append(Job(job.name, fit_classifier, arguments, job.seed, recipe.head_steps + recipe.steps))
+            steps = recipe.head_steps + recipe.steps
+            jobs.append(Job(job.name, fit_classifier, (*arguments, job.model.cached), job.seed, steps))
     return [
         Fitted(folder / "weights.safetensors", job.encoder if job.model.frozen else None, job.recipe.augmentation)
         for folder, job in zip(run_jobs(title, jobs), trainings, strict=True)

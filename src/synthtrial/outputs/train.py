@@ -24,7 +24,8 @@ class Cost:
     """The share of its weights that stays fixed. None for a head on frozen features."""
     trained: int
     answered: int
-    """Images that pass through the network while it is fitted, with and without a backward pass."""
+    """Images that pass through the network while it is fitted, with and without a backward pass. Passes that
+    cached activations spare are taken off `answered`."""
     views: int
     """Passes for one answer."""
     weights: int

@@ -130,7 +130,7 @@ def write_results(results: dict[str, Scored], out: StatsOutput) -> None:
         file.save(pd.concat([scored.tables[name].assign(**{ROLE: role}) for role, scored in results.items()]))
     out.brief.save({"comparisons": briefs(summary.comparisons, summary.alpha, summary.margin), "best": summary.best})
 
-    shown = [BEST.name, *methods_in(family_of(summary.comparisons))]
+    shown = [BEST.name, *methods_in([*family_of(summary.comparisons)])]
     curves = test.tables["roc"]
     point = curves.groupby([METHOD, LABEL]).cumcount()
     mean = curves.groupby([METHOD, point], sort=False)[[FPR, TPR]].mean().reset_index(METHOD)

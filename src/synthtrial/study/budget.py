@@ -73,7 +73,8 @@ def _purchases(seen: Survey, least: Planned) -> tuple[list[tuple[str, Any]], lis
     """
     scarce = least.epoch * least.params.train.recipe.batch <= SCARCE * len(seen.classes)
     enough, most = (int(round(max(floor, epochs * least.epoch), -1)) for floor, epochs in ((300, 3), (500, 30)))
-    first: list[tuple[str, Any]] = [("side", 112), ("runs", 10), *[("side", 140)] * (seen.side > 64), ("views", 3)]
+    first: list[tuple[str, Any]] = [("side", 112), ("runs", 10), ("close", True)]
+    first += [*[("side", 140)] * (seen.side > 64), ("views", 3)]
     if seen.volumes:  # in a projection a finding is small, and finer patches gain more than anything else
         first = [*(("side", side) for side in (112, 140, 168)), ("runs", 10), ("views", 3), ("cube", 96), ("side", 224)]
     first += [("pool_steps", 100), ("runs", 15), ("pool_steps", 200), ("runs", 20)]

@@ -41,6 +41,7 @@ VOXEL_SECONDS = 1e-7
 """Augmenting, hashing and projecting one voxel of a stored volume."""
 SCAN_SECONDS = 0.6
 """Reading a compressed scan of 512 × 512 × 100 voxels."""
+POOL, SELECTORS, SAVING = AFTER_THE_VERDICT = "The pool", "Selectors", "Saving the model"
 
 
 def estimate(params: Params, seen: Survey, paces: Paces = pace_of) -> dict[str, float]:
@@ -80,7 +81,7 @@ def _parts(study: Rehearsal, timer: Timer) -> dict[str, float]:
     parts = {
         "Reading and cropping": count * reading + _segmenter(params, count, timer),
         "Arms of real images": arms(real_plans(design, images, train)),
-        "The pool": arms(pool_plans(shipped, images, train), train.race),
+        POOL: arms(pool_plans(shipped, images, train), train.race),
     }
     known = Rows.of(images, design.roles.query(f"{LABEL} >= 0"))
     first = timer.features(next(iter(train.models.values())), known)
@@ -102,11 +103,11 @@ def _parts(study: Rehearsal, timer: Timer) -> dict[str, float]:
     if params.select.selectors and len(members) > 1:
         answers = selecting * sum(map(timer.encoding, [*members, params.select.encoder]))
         fits = (1 + len(params.gen.generators)) * len(params.select.labellings) * SELECTOR_SECONDS
-        parts["Selectors"] = _side_by_side([answers + fits] * len(shipped.runs))
+        parts[SELECTORS] = _side_by_side([answers + fits] * len(shipped.runs))
     described = np.minimum((trained, held_out), most_described(volumes=study.seen.volumes)).sum() * len(shipped.runs)
     describing = min(int(described), len(set(known.index))) * timer.encoding(members[0])
     heat_maps = study.seen.volumes * HEAT_MAP_PASSES * timer.encoding(members[0])
-    return parts | {"Saving the model": _side_by_side([describing]) + heat_maps}
+    return parts | {SAVING: _side_by_side([describing]) + heat_maps}
 
 
 def _side_by_side(jobs: list[float]) -> float:

@@ -1,12 +1,16 @@
 """What `init` says of a study before it runs."""
 
 from synthtrial.study.budget import Planned
+from synthtrial.study.cost import AFTER_THE_VERDICT
 from synthtrial.wording.words import count
 
 
 def forecast(plan: Planned, allowed: float) -> str:
     params, seconds = plan.params, sum(plan.seconds.values())
     said = [f"With {count(params.runs, 'run')}, the study should take about {duration(seconds)} here."]
+    if not params.stats.judges_selectors:
+        later = sum(plan.seconds.get(part, 0) for part in AFTER_THE_VERDICT)
+        said.append(f"Its verdict should come within {duration(seconds - later)}.")
     if params.stats.metric == "balanced_accuracy":
         said.append(f"Expect an interval of about ±{100 * plan.reach:.1f} points.")
         if plan.reach > params.stats.margin:

@@ -24,6 +24,8 @@ class Size:
     side: int = 84
     """Of the images that the arms' frozen network sees."""
     views: int = 1
+    close: bool = False
+    """A further head sees each image's foreground."""
     pool_steps: int = 0
     """With 0 nothing is fine-tuned, and the model is made of heads."""
     pool_side: int = 98
@@ -47,12 +49,17 @@ def recipe(seen: Survey, size: Size, per_class: int | None) -> Tree:
     head = {"backbone": DINO, "size": size.side, "frozen": True, "penalty": PENALTY}
     # It has eight times the features, from the same passes as the arms' head.
     pool: Tree = {"densenet121": "drop", "dinov2": "drop", "layers": head | {"pooling": "layers", "penalty": 100.0}}
+    if size.close:
+        pool["close"] = pool["layers"] | {"foreground": True}
     if size.pool_steps:
         pool["dinov2"] = {"size": size.pool_side, "frozen": False, "freeze": 0.5, "lr": 5e-5}
     if size.cnn:
         pool["cnn"] = {"backbone": RESNET, "size": cnn_side, "lr": 4e-4}
     if size.race:
         pool["whole"] = {"backbone": DINO, "size": size.pool_side, "freeze": 0.0, "lr": 2e-5}
+        if not seen.volumes:
+            last = {"foreground": True, "cached": True, "freeze": 0.84, "lr": 2e-4, "steps": 2 * size.pool_steps}
+            pool["last"] = {"backbone": DINO, "size": size.side} | last
         pool |= {} if on_cpu else {"base": {"backbone": LARGER, "size": size.pool_side, "freeze": 0.5, "lr": 3e-5}}
     in_folds = not seen.test_images and "folds" not in split
     study = {

@@ -66,6 +66,8 @@ class SyntheticArms(Common):
         for key in ("synthetic_share", "synthetic_timing", "synthetic_keep"):
             if isinstance(values := getattr(self, key), list) and len(values) != self.trials:
                 raise ValueError(f"{key} has {len(values)} values, so set trials to that: the control gets as many")
+        if any(model.cached for model in self.models.values()):
+            raise ValueError("cached is for the pool: an arm would have more stored views than its control")
         if any(model.penalty for model in self.models.values()) and any(use[1] == "first" for use in self.uses):
             raise ValueError("a head with a penalty has no first steps, so synthetic_timing must be mixed")
         return self

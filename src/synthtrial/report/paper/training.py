@@ -49,6 +49,7 @@ def model(study: Study, one: ModelParams, recipe: Recipe) -> str:
     if untrained:
         return f"{at}, trained from random weights ({', '.join(settings)})"
     settings += [f"the first {own.freeze:.0%} of its weights fixed"] * bool(own.freeze)
+    settings += [f"their output stored for each image and {own.views} augmented views of it"] * one.cached
     return f"{at}, fine-tuned ({', '.join(settings)})"
 
 
