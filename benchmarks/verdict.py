@@ -4,12 +4,13 @@ All learn from 25 chest X-rays a class, and score the official test set. But:
 
 - The plain script fine-tunes a ResNet-18 for each arm. synthtrial fits heads on frozen features. Both try `morph`.
 - Release 0.2.0 runs its own default: a GAN on trial, fine-tuned arms, a pool and selectors.
-- Our side is not the 20-minute default, unless the shorter `WAYS` fall short. The first trains no pool.
+- Ours is timed until `dvc repro` gives its verdict, with a first model but before the pool and the report.
 - The script pays for no imports, and has no audit, verifier, quality figures, report or saved model.
 - A rival's interval is Student's over its runs, which leaves out the patients and so is the narrower one.
 - A rival makes five runs. Their spread says how many it needs, and each is taken to cost the same.
 """
 
+import functools
 import itertools
 import os
 import subprocess
@@ -32,7 +33,7 @@ from synthtrial.compute import hardware
 from synthtrial.gen.base import SeedSet
 from synthtrial.gen.morph import MorphOptions
 from synthtrial.nets.params import Recipe
-from synthtrial.outputs.stats import StatsOutput
+from synthtrial.outputs.stats import VerdictOutput
 from synthtrial.study.recipe import DINO, RESNET
 from tests.pipeline import stages_of
 
@@ -40,18 +41,17 @@ HALF_WIDTH, PER_CLASS, VALIDATING, RUNS, SIDE = 0.02, 25, 10, 5, 128
 CHEST = "kermany-cxr-224.zip"
 RECIPE = Recipe(steps=100, batch=16, checks=2)
 RELEASE = "0b6b283"
-WAYS = (("--minutes", 4, "-S", "train.pool={}"), ("--minutes", 6), ())
-"""`init` is given each in turn, until a study is narrow enough and its control is as good as the rival's."""
+SHORT = ("--minutes", 4, "-S", "train.pool={}")
 
 
 def verdict(sheet, large):
     _fetch_weights()
-    race(sheet, large, extrapolated(sheet, "plain", measure(script, chest(Path()))), 10)
+    race(sheet, extrapolated(sheet, "plain", measure(script, chest(Path()))), 10)
 
 
 def release(sheet, large):
     _fetch_weights()
-    race(sheet, large, extrapolated(sheet, "0.2.0", earlier_study()), 5)
+    race(sheet, extrapolated(sheet, "0.2.0", earlier_study()), 5)
 
 
 def _fetch_weights():
@@ -60,19 +60,25 @@ def _fetch_weights():
     os.environ["HF_HUB_OFFLINE"] = "1"
 
 
-def race(sheet, large, rival, target):
-    for number, way in enumerate(WAYS if large else WAYS[:-1]):
-        study, options = Path(f"study-{number}"), ("--data", public(CHEST), "--per-class", PER_CLASS, *way)
-        found = total([python(".", "synthtrial", "init", study, *options), python(study, "dvc", "repro", "stat_test")])
-        headline = StatsOutput(study).summary.load().headline
+def race(sheet, rival, target):
+    for options in (SHORT, ()):  # the targets are the default's
+        found = to_a_verdict(*options)
+        headline = found.value
         reach = (headline.ci_high - headline.ci_low) / 2
         said = f"control {headline.control_score:.1%}, ±{100 * reach:.1f}, {headline.verdict}"
-        sheet.row(" ".join(map(str, ["init", *way])), found, rival, said)
-        if reach <= HALF_WIDTH and headline.control_score >= rival.value:
-            break
+        sheet.row(" ".join(map(str, ["init", *options])), found, rival, said)
     sheet.at_most("Half-width", reach, HALF_WIDTH)
     sheet.at_least("The control's lead over the rival's", headline.control_score - rival.value, 0)
     sheet.at_least("Times as soon", rival.seconds / found.seconds, target)
+
+
+@functools.cache
+def to_a_verdict(*options):
+    """From `init` to the line in which `dvc repro` gives the verdict. Both rivals meet the same study."""
+    study = Path(f"study-{len(options)}")
+    planning = python(".", "synthtrial", "init", study, "--data", public(CHEST), "--per-class", PER_CLASS, *options)
+    found = total([planning, python(study, "dvc", "repro", "first_look", "verdict")])
+    return replace(found, value=VerdictOutput(study).findings.load()[0])
 
 
 def extrapolated(sheet, name, rival):
