@@ -64,11 +64,11 @@ train:                              # the arms and the pool
       steps: 80                     # its own steps; null takes the recipe's
   trials: 1                         # trainings of each arm's models; validation chooses one in each run
   real_arms: [half_real]            # further arms: half_real, class_weights, oversampling, downsampling, tuned_threshold
-  pool_runs: 2                      # the first runs that train the pool and the model; null: all
-  race: {}                          # which members get the pool's time, and which images they end on
   synthetic_timing: mixed           # mixed into every batch, or first: that share of the steps, before any real image
   synthetic_keep: accepted          # the images used: accepted, hard (least sure, yet recognised) or diverse
   synthetic_arms: []                # further arms: synthetic_only, unverified
+  pool_runs: 2                      # the first runs that train the pool and the model; null: all
+  race: {}                          # which members get the pool's time, and which images they end on
 
 verify:                             # accepting and measuring synthetic images
   threshold: 0.8                    # lowest confidence accepted, as a share of real images' mean; 0 accepts all

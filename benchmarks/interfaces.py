@@ -3,6 +3,7 @@
 The small size is BreastMNIST's 780 images in 3 minutes, and the large one Kather's 5,000 in the default 20.
 """
 
+import math
 import re
 import subprocess
 import sys
@@ -25,12 +26,13 @@ def interfaces(sheet, large):
     study, seen = Path("study"), Path("seen").resolve()
     sheet.row("check", python(".", "synthtrial", "check", data, "--dump", seen))
     sheet.row("init", planning := python(".", "synthtrial", "init", study, "--data", data, "--minutes", minutes))
-    clock, ended = planning.seconds, {}
-    for stage, seconds in stage_by_stage(study).items():
-        ended[stage] = clock = clock + seconds
-        sheet.row(f"dvc: {stage}", Measured(seconds, float("nan"), float("nan")), quality=f"ends at {clock:.0f} s")
-    sheet.at_most("Seconds to a first model", ended["first_look"], 120)
-    sheet.at_most("The study's share of its time", (clock - planning.seconds) / 60 / minutes, 1.1)
+    lines = timed_repro(study)
+    starts = {found[1]: at for at, line in lines if (found := re.search(r"Running stage '(.+)'", line))}
+    for (stage, start), end in zip(starts.items(), [*[*starts.values()][1:], lines[-1][0]], strict=True):
+        sheet.row(f"dvc: {stage}", Measured(end - start, math.nan, math.nan), quality=f"ends at {end:.0f} s")
+    first = next(at for at, line in lines if "A first model is ready" in line)
+    sheet.at_most("Seconds from init to a first model", planning.seconds + first, 120)
+    sheet.at_most("The study's share of its time", lines[-1][0] / 60 / minutes, 1.1)
     sheet.row("dvc repro, with nothing to do", python(study, "dvc", "repro"))
 
     files = sorted(seen.rglob("*.png"))
@@ -45,19 +47,15 @@ def interfaces(sheet, large):
     sheet.row(f"api.compare, {len(table):,} rows", measure(_compare, study, table))
 
 
-def stage_by_stage(study):
-    """Seconds from each stage's start in `dvc repro` to the next one's. DVC's own start counts for the first."""
-    command, starts, begun = [sys.executable, "-m", "dvc", "repro"], {}, time.perf_counter()
+def timed_repro(study):
+    """The lines that `dvc repro` prints, each after its time in seconds."""
+    command, begun = [sys.executable, "-m", "dvc", "repro"], time.perf_counter()
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen(command, cwd=study, env=environment(), **pipes) as dvc, Path("dvc.log").open("w") as log:
-        for line in dvc.stdout:
-            print(f"{time.perf_counter() - begun:.0f} {line}", end="", file=log, flush=True)
-            if found := re.search(r"Running stage '(.+)'", line):
-                starts[found[1]] = time.perf_counter() if starts else begun
+    with subprocess.Popen(command, cwd=study, env=environment(), **pipes) as dvc:
+        lines = [(time.perf_counter() - begun, line) for line in dvc.stdout]
     if dvc.returncode:
-        raise RuntimeError(Path("dvc.log").read_text())
-    ends = [*[*starts.values()][1:], time.perf_counter()]
-    return {stage: end - start for (stage, start), end in zip(starts.items(), ends, strict=True)}
+        raise RuntimeError("".join(line for _, line in lines))
+    return lines
 
 
 def _predict(model, files):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from synthtrial.data.survey import Survey
-from synthtrial.nets.pace import HEAD_SECONDS, Pace
+from synthtrial.nets.pace import HEAD_SECONDS, ROW_SECONDS, Pace
 from synthtrial.study import budget, cost, presets
 from synthtrial.study.forecast import duration, forecast
 from tests.tiny import SCARCE, tiny_params
@@ -66,7 +66,6 @@ def test_an_estimate_counts_each_image_and_view_once(monkeypatch):
     monkeypatch.setenv("SYNTHTRIAL_WORKERS", "1")
     folds = {"runs": 10, "split": {"folds": 5, "train_cap": None}, "train": {"real_arms": []}}
     parts = cost.estimate(tiny_params(SCARCE, folds), survey(50), pace)
-    assert parts["Arms of real images"] == pytest.approx(10 * HEAD_SECONDS + 50 * 4 * 0.02)
-    assert parts["Arms with placebo"] == pytest.approx(
-        10 * HEAD_SECONDS + 10 * 32 * 0.02
-    )  # a quarter of 32 × 4 rows a run
+    heads = 10 * (HEAD_SECONDS + 32 * 4 * ROW_SECONDS["last"])
+    assert parts["Arms of real images"] == pytest.approx(heads + 50 * 4 * 0.02)
+    assert parts["Arms with placebo"] == pytest.approx(heads + 10 * 32 * 0.02)  # a quarter of 32 × 4 rows a run

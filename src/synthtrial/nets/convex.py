@@ -19,7 +19,8 @@ def fit_head(out: Path, encoder: Encoder, recipe: Recipe, data: TrainingData, pe
     parts = [data.real, *([data.synthetic] if data.synthetic else [])]
     plain = data.real.views[0][:].astype(float)
     mean, spread = plain.mean(0), np.sqrt(plain.var(0).mean()) + 1e-8
-    features = (np.concatenate([part.rows()[:] for part in parts]) - mean) / spread
+    # Single precision ends as close to the optimum, in little over half the time.
+    features = ((np.concatenate([part.rows()[:] for part in parts]) - mean) / spread).astype(np.float32)
     model = LogisticRegression(alpha=penalty, max_iter=1000)
     weights = _weights(data, recipe)
     rows, labels = np.nonzero(weights)  # a row with a soft label stands once for each of its classes

@@ -23,6 +23,8 @@ from synthtrial.nets.training import Training
 BATCH = 16
 HEAD_SECONDS, NETWORK_SECONDS = 0.7, 3.0
 """To build, fit and save a head, and to build and save a whole network."""
+ROW_SECONDS = {"last": 2.5e-4, "layers": 2e-3}
+"""What each row of features adds to the fit of a head, by pooling."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ class Timer:
     def training(self, job: Training, *answered: Rows) -> float:
         """With its answers for these images."""
         (trained, answers), pace = self.passes(job, *answered), self.paces(job.encoder, job.freeze)
-        fixed = HEAD_SECONDS if job.model.frozen else NETWORK_SECONDS
+        rows = len(job.data.real.labels) * (1 + job.recipe.views * job.data.augmented)
+        fixed = HEAD_SECONDS + rows * ROW_SECONDS[job.model.pooling] if job.model.frozen else NETWORK_SECONDS
         return fixed + trained * pace.training + answers * pace.answering
 
     def features(self, encoder: Encoder, images: Rows) -> float:

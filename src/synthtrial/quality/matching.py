@@ -21,6 +21,8 @@ from synthtrial.quality.detail import COARSE, FINE, SIDE, Level, points, thumbna
 SHORTLIST = 16
 CANDIDATES = 8
 BATCH = 32
+TILE = 512
+"""Views of references in one product, so that its scores stay in the processor's cache."""
 
 
 def _pose(degrees: float = 0, scale: float = 1, mirror: float = 1, x: float = 0, y: float = 0) -> list[list[float]]:
@@ -90,8 +92,9 @@ class Index:
         """The references that score best on the grid of poses, and the pose of each."""
         # This product is nearly all of the arithmetic. Its rounding only affects who is shortlisted.
         kind = torch.bfloat16 if hardware.device().type == "cpu" and hardware.has_bf16() else torch.float32
-        views, references = COARSE.views(coarse, IMAGE_POSES), self.views.flatten(0, 1).to(kind).T.contiguous()
-        scores = torch.stack([(own @ references).amax(0) for own in views.to(kind)])
+        views = COARSE.views(coarse, IMAGE_POSES)
+        rounded, tiles = views.to(kind), (tile.to(kind).T.contiguous() for tile in self.views.flatten(0, 1).split(TILE))
+        scores = torch.cat([torch.stack([(own @ tile).amax(0) for own in rounded]) for tile in tiles], 1)
         scores, theirs = scores.float().unflatten(1, self.views.shape[:2]).max(2)
         position = scores.masked_fill(barred, -torch.inf).topk(min(SHORTLIST, len(self.views))).indices
         theirs = theirs.gather(1, position)
