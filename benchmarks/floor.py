@@ -31,8 +31,8 @@ def floor(runs: int | None = None) -> float:
 
 
 if __name__ == "__main__":
-    print(f"{StatsOutput().summary.load().headline.sentence}\nThe floor is {floor():.1%}.")
-    best = StatsOutput().tables["runs"].load().query("method == 'best'")["score"]
-    own = floor(len(best))
-    print(f"The best system has {best.mean():.1%} where the floor has {own:.1%}.")
-    print(f"That is {(best.mean() - own) / (1 - own):.0%} less error.")
+    summary, runs = StatsOutput().summary.load(), StatsOutput().tables["runs"].load().query("method == 'best'")
+    print(f"{summary.headline.sentence}\nThe floor is {floor():.1%}.")
+    best, own = summary.best["balanced_accuracy"], floor(len(runs))  # both pooled: a fold may lack a class
+    print(f"The best system has {best:.1%} where the floor has {own:.1%}.")
+    print(f"That is {(best - own) / (1 - own):.0%} less error.")
