@@ -40,8 +40,7 @@ def commands(sheet, large):
     for name, arguments in calls.items():
         if {"upgrade": dvc, "sweep": dvc and large}.get(name, True):  # a sweep is whole studies, through DVC
             sheet.row(name, python(study, "synthtrial", *name.split(), *arguments))
-    timed = {"init", "extend", *calls}  # `extend` only repeats `dvc repro`
-    missing = sorted(set(_names(typer.main.get_command(app))) - timed)
+    missing = sorted(set(_names(typer.main.get_command(app))) - {"init", *calls})
     sheet.at_most(f"Commands without a benchmark {missing}", len(missing), 0)
 
 
