@@ -9,6 +9,8 @@ import time
 from pathlib import Path
 
 import psutil
+import timm
+from safetensors.torch import save_file
 
 from benchmarks.measuring import FORK, Measured, environment, measure, python, silenced
 from tests.compute.loopback import two_nodes
@@ -23,13 +25,16 @@ DIFFERENCES = {
     "gen": {"generators": {"placebo": "drop", "morph": {"method": "morph"}}},
     "verify": {"model": HEAD, "threshold": 0.5},
     "train": {
-        "pool": {"layers": HEAD | {"pooling": "layers"}, "whole": {"backbone": NET, "freeze": 0.0}},
-        "race": {"finalists": 1, "refit": "all"},
+        "pool": {
+            "layers": HEAD | {"pooling": "layers"},
+            "close": HEAD | {"pooling": "layers", "foreground": True},
+            "whole": {"backbone": NET, "freeze": 0.0},
+        },
+        "race": {"finalists": 2, "refit": "all"},
         "recipe": {"steps": 32, "average_views": True, "augmentation": {"rotation": "auto"}},
     },
 }
-CHANGES = (SCARCE, DIFFERENCES)
-"""The default design with tiny networks: `morph`, heads on shared features, a race and a refit."""
+LAST = {"backbone": "test_vit", "size": 32, "foreground": True, "cached": True, "freeze": 0.7}
 RESULTS = ("data/**/*", "metrics/**/*", "models/**/*")
 
 
@@ -38,7 +43,7 @@ def kills(sheet, large):
     expected, seconds = _undisturbed(sheet)
     rng, same = random.Random(0), []
     while len(same) < KILLS:
-        study = make_study(Path(f"study-{rng.getrandbits(32)}"), *CHANGES)
+        study = make_study(Path(f"study-{rng.getrandbits(32)}"), *_changes())
         (victim := FORK.Process(target=_repro, args=(study,))).start()
         victim.join(moment := rng.uniform(0, seconds))
         if victim.is_alive():
@@ -54,7 +59,7 @@ def kills(sheet, large):
 
 def dvc(sheet, large):
     """Under `dvc exp run`, in mid-training: a kill -9 in the workspace and in a temporary copy, and Ctrl-C."""
-    measure(_repro, first := make_study(Path("first"), *CHANGES))
+    measure(_repro, first := make_study(Path("first"), *_changes()))
     for flags, blow in (([], signal.SIGKILL), (["--temp"], signal.SIGKILL), ([], signal.SIGINT)):
         study, resumed = _under_dvc(sheet, flags, blow)
         name, found = " ".join(["dvc exp run", *flags, blow.name]), digests(study, "metrics/**/*").items()
@@ -67,7 +72,7 @@ def dvc(sheet, large):
 
 def ray(sheet, large):
     expected, _ = _undisturbed(sheet)
-    study, start = make_study(Path("on-ray"), *CHANGES), time.perf_counter()
+    study, start = make_study(Path("on-ray"), *_changes()), time.perf_counter()
     with two_nodes() as settings:
         (driver := FORK.Process(target=_repro, args=(study, settings))).start()
         killed = 0
@@ -85,9 +90,16 @@ def ray(sheet, large):
     sheet.at_most(f"Files that differ, of {len(expected)}", len(dict(found.items() ^ expected.items())), 0)
 
 
+def _changes():
+    """The default design with tiny networks: `morph`, shared features, cached activations, a race and a refit."""
+    if not (weights := Path("vit.safetensors").resolve()).exists():
+        measure(lambda: save_file(timm.create_model("test_vit").state_dict(), weights))
+    return SCARCE, DIFFERENCES, {"train": {"pool": {"last": LAST | {"weights": str(weights)}}}}
+
+
 def _undisturbed(sheet):
     """The files of a study that writes no checkpoints, and the time of one that writes them all."""
-    first, second = (make_study(Path(name), *CHANGES) for name in ("first", "second"))
+    first, second = (make_study(Path(name), *_changes()) for name in ("first", "second"))
     sheet.row("undisturbed", measure(_repro, first, {"SYNTHTRIAL_CHECKPOINT_SECONDS": "3600"}))
     sheet.row("with a checkpoint after every step", found := measure(_repro, second))
     return digests(first, *RESULTS), found.seconds
@@ -106,7 +118,7 @@ def _repro(study, settings=()):
 def _under_dvc(sheet, flags, blow):
     study, command = Path("".join([blow.name, *flags])), ["dvc", "exp", "run", *flags, "--name", "trial", "stat_test"]
     python(".", "synthtrial", "init", study)
-    subprocess.run(["git", "commit", "-qam", "Tiny"], cwd=make_study(study, *CHANGES), env=environment(), check=True)
+    subprocess.run(["git", "commit", "-qam", "Tiny"], cwd=make_study(study, *_changes()), env=environment(), check=True)
     settings = environment() | {"SYNTHTRIAL_CHECKPOINT_SECONDS": "0"}
     with (
         Path("interrupted").open("w") as log,

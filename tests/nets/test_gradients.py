@@ -1,13 +1,18 @@
 """A device's memory is stood in for by a limit on the images that a network takes at once."""
 
+import numpy as np
 import pytest
 import torch
 from torch import nn
 
 from synthtrial.compute import hardware
+from synthtrial.compute.rows import Rows
 from synthtrial.core.errors import UserError
+from synthtrial.gen.base import SeedSet
+from synthtrial.gen.fitting import build
 from synthtrial.nets.gradients import MeanLoss
 from synthtrial.nets.loop import Objective, Phase, train
+from tests.gen.test_contract import options_for
 
 
 @pytest.fixture(autouse=True)
@@ -56,3 +61,14 @@ def test_and_is_split_if_that_is_not_enough(capsys):
 def test_when_one_image_is_too_much_training_stops_with_advice():
     with pytest.raises(UserError, match="Lower the batch or the size"):
         trained(lambda count: False)
+
+
+@pytest.mark.parametrize("method", ["vae", "autoencoder"])
+def test_a_generator_of_reconstructions_can_split_its_batch(tmp_path, method):
+    np.save(tmp_path / "seeds.npy", np.random.default_rng(0).integers(256, size=(16, 48, 48, 3), dtype=np.uint8))
+    seeds = SeedSet(Rows.whole(tmp_path / "seeds.npy"), np.zeros(16, int))
+    for phase in build(options_for(method, {}, 1), seeds).eval().phases(seeds):
+        (goal,) = phase.objectives
+        batch = goal.loss.batch(0)
+        halves = [goal.loss.of(*part).item() for part in zip(*(rows.chunk(2) for rows in batch), strict=True)]
+        assert sum(halves) / 2 == pytest.approx(goal.loss.of(*batch).item(), rel=1e-4)

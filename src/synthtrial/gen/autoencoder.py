@@ -15,6 +15,7 @@ from torch.nn import functional as F
 
 from synthtrial.gen.base import Generator, Options, Sample, SeedSet, chunks
 from synthtrial.gen.layers import leaky
+from synthtrial.nets.gradients import MeanLoss
 from synthtrial.nets.loop import Objective, Phase
 
 PATCH, EMBEDDING, LATENT_CHANNELS = 12, 48, 64
@@ -84,10 +85,7 @@ class TwoLevelAutoencoder(Generator):
         yield self._phase("level 2 loss", self.maps, lambda: maps(images))
 
     def _phase(self, name: str, level: _Level, batch: Callable[[], Tensor]) -> Phase:
-        def loss(step: int) -> Tensor:
-            inputs = batch()
-            return F.l1_loss(level.decode(level.encode(inputs)), inputs)
-
+        loss = MeanLoss(lambda step: [batch()], lambda inputs: F.l1_loss(level.decode(level.encode(inputs)), inputs))
         objective = Objective(name, loss, [*level.parameters()], self.options.lr, weight_decay=WEIGHT_DECAY)
         return Phase(self.options.steps, [objective], "one_cycle", modules=[level])
 

@@ -11,6 +11,7 @@ from synthtrial.compute import hardware
 from synthtrial.gen.adversarial import Side
 from synthtrial.gen.base import Generator, Options, Sample, SeedSet, chunks
 from synthtrial.gen.layers import downward, leaky, upward
+from synthtrial.nets.gradients import MeanLoss
 from synthtrial.nets.loop import Objective, Phase
 
 
@@ -42,15 +43,18 @@ class InterpolatingVae(Generator):
     def phases(self, seeds: SeedSet) -> Iterator[Phase]:
         options = self.options
 
-        def loss(step: int) -> Tensor:
-            """Equation 1, with a Gaussian likelihood."""
+        def batch(step: int) -> tuple[Tensor, Tensor]:
             images, _ = seeds.batch(options.batch, options.size)
-            mean, log_variance = self._encode(images)
-            decoded = self._decode(mean + (log_variance / 2).exp() * torch.randn_like(mean))
-            divergence = (mean**2 + log_variance.exp() - log_variance - 1).sum() / 2
-            return ((decoded - images).square().sum() + options.beta * divergence) / options.batch
+            return images, torch.randn(len(images), options.latent, device=images.device)
 
-        objective = Objective("VAE loss", loss, [*self.parameters()], options.lr)
+        def loss(images: Tensor, noise: Tensor) -> Tensor:
+            """Equation 1, with a Gaussian likelihood."""
+            mean, log_variance = self._encode(images)
+            decoded = self._decode(mean + (log_variance / 2).exp() * noise)
+            divergence = (mean**2 + log_variance.exp() - log_variance - 1).sum() / 2
+            return ((decoded - images).square().sum() + options.beta * divergence) / len(images)
+
+        objective = Objective("VAE loss", MeanLoss(batch, loss), [*self.parameters()], options.lr)
         yield Phase(options.steps, [objective], "one_cycle", modules=[self])
 
     def sample(self, seeds: SeedSet, label: int, count: int) -> Iterator[Sample]:

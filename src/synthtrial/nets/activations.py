@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
 from timm.models import VisionTransformer
 from torch import Tensor
 
 from synthtrial.compute import hardware
 from synthtrial.compute.rows import Rows, batches
+from synthtrial.core.design import rank_in_class
 from synthtrial.core.errors import UserError
 from synthtrial.core.files import are_volumes
 from synthtrial.nets.augment import augment
@@ -27,7 +27,7 @@ class Activations:
         if not fixed:
             raise UserError(f"cached needs pretrained blocks that stay fixed. Raise freeze for '{backbone.title}'.")
         self.body, self.trained = body, body.blocks[fixed:]
-        turn = pd.Series(plan.ravel()).groupby(plan.ravel()).cumcount() % (1 + recipe.views * augmented)
+        turn = rank_in_class(plan.ravel()) % (1 + recipe.views * augmented)
         wanted, rows = np.unique(np.column_stack([turn, plan.ravel()]), axis=0, return_inverse=True)
         self.rows = rows.reshape(plan.shape)
 

@@ -68,8 +68,7 @@ class Timer:
     def training(self, job: Training, *answered: Rows) -> float:
         """With its answers for these images."""
         (trained, answers), pace = self.passes(job, *answered), self.paces(job.encoder, job.freeze)
-        rows = len(job.data.real.labels) * (1 + job.recipe.views * job.data.augmented)
-        fixed = HEAD_SECONDS + rows * ROW_SECONDS[job.model.pooling] if job.model.frozen else NETWORK_SECONDS
+        fixed = HEAD_SECONDS + _rows(job) * ROW_SECONDS[job.model.pooling] if job.model.frozen else NETWORK_SECONDS
         return fixed + trained * pace.training + answers * pace.answering
 
     def features(self, encoder: Encoder, images: Rows) -> float:
@@ -85,7 +84,7 @@ class Timer:
         # How many views `rotation: auto` will ask for is not known yet.
         views_each = 3 if recipe.average_views and job.data.augmented else 1
         answers = recipe.checks * len(job.data.validation.labels) + views_each * sum(map(len, answered))
-        repeats = recipe.batch * (recipe.head_steps + recipe.steps) - len(job.data.real.labels) * (1 + recipe.views)
+        repeats = recipe.batch * (recipe.head_steps + recipe.steps) - _rows(job)
         spared = round(recipe.freeze * max(0, repeats)) * job.model.cached
         return recipe.batch * recipe.steps, answers + recipe.batch * recipe.head_steps - spared
 
@@ -94,6 +93,11 @@ class Timer:
         before = len(known)
         known.update(view.images.index.tolist())
         return len(known) - before
+
+
+def _rows(job: Training) -> int:
+    """Its real images and their stored views."""
+    return len(job.data.real.labels) * (1 + job.recipe.views * job.data.augmented)
 
 
 def seconds_a_step(phase: Phase, steps: int = 4) -> float:
