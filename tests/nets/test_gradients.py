@@ -65,8 +65,8 @@ def test_when_one_image_is_too_much_training_stops_with_advice():
 
 @pytest.mark.parametrize("method", ["vae", "autoencoder"])
 def test_a_generator_of_reconstructions_can_split_its_batch(tmp_path, method):
-    np.save(tmp_path / "seeds.npy", np.random.default_rng(0).integers(256, size=(16, 48, 48, 3), dtype=np.uint8))
-    seeds = SeedSet(Rows.whole(tmp_path / "seeds.npy"), np.zeros(16, int))
+    np.save(tmp_path / "seeds.npy", np.random.default_rng(0).integers(256, size=(64, 48, 48, 3), dtype=np.uint8))
+    seeds = SeedSet(Rows.whole(tmp_path / "seeds.npy"), np.zeros(64, int))
     for phase in build(options_for(method, {}, 1), seeds).eval().phases(seeds):
         (goal,) = phase.objectives
         batch = goal.loss.batch(0)
