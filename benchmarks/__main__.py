@@ -15,6 +15,7 @@ os.environ.pop("SYNTHTRIAL_CACHE", None)  # finished jobs would cost nothing
 
 from benchmarks import (
     commands,
+    encoders,
     generator_speed,
     interfaces,
     kills,
@@ -36,6 +37,7 @@ TIMED = {
     "selection": selection.selection,
     "experiment": verdict.experiment,
     "commands": commands.commands,
+    "encoders": encoders.encoders,
     "scaling": scaling.scaling,
 }
 ON_REAL_IMAGES = {"verdict": verdict.verdict, "release": verdict.release, "interfaces": interfaces.interfaces}

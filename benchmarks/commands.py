@@ -2,6 +2,7 @@
 
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import mkdtemp
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,9 @@ import typer
 
 from benchmarks.measuring import measure, python
 from synthtrial.cli.app import app
+from synthtrial.outputs.stats import StatsOutput
 from tests.pipeline import run
-from tests.tiny import make_study
+from tests.tiny import SCARCE, make_study, write_stripes
 
 
 def commands(sheet, large):
@@ -40,8 +42,20 @@ def commands(sheet, large):
     for name, arguments in calls.items():
         if {"upgrade": dvc, "sweep": dvc and large}.get(name, True):  # a sweep is whole studies, through DVC
             sheet.row(name, python(study, "synthtrial", *name.split(), *arguments))
-    missing = sorted(set(_names(typer.main.get_command(app))) - {"init", *calls})
+    if dvc:
+        _extend(sheet, large)
+    missing = sorted(set(_names(typer.main.get_command(app))) - {"init", "extend", *calls})
     sheet.at_most(f"Commands without a benchmark {missing}", len(missing), 0)
+
+
+def _extend(sheet, large):
+    """One doubling, beside the study's first run. Its margin is too narrow for the placebo's verdict to be decided."""
+    python(".", "synthtrial", "init", study := Path("open"))
+    source = write_stripes(Path(mkdtemp(dir=".")).resolve(), 2000 if large else 160)
+    make_study(study, SCARCE, {"data": {"source": str(source)}, "runs": (runs := 20 if large else 6)})
+    sheet.row(f"dvc repro, {runs} runs", first := python(study, "dvc", "repro"))
+    sheet.row(f"extend, to {2 * runs}", python(study, "synthtrial", "extend", "--most-runs", 2 * runs), first)
+    sheet.at_least("Runs after extend", StatsOutput(study).summary.load().runs, 2 * runs)
 
 
 def _names(group):

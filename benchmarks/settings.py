@@ -25,7 +25,7 @@ CAST = (0.7, 0.9, 1.0)
 
 def table_of(setting: str, scratch: Path, *, final: bool) -> pd.DataFrame:
     """The columns path, label, patient and split."""
-    read = _blood if setting in ("blood", "cast") else chest if setting == "chest" else _skin
+    read = blood if setting in ("blood", "cast") else chest if setting == "chest" else skin
     table = read(scratch).sample(frac=1, random_state=0)
     if setting == "site":
         table = table[table["label"].isin(["bcc", "bkl", "mel", "nv"])]
@@ -53,9 +53,9 @@ def _with_cast(path: Path, scratch: Path) -> Path:
     return target
 
 
-def _skin(scratch: Path) -> pd.DataFrame:
+def skin(scratch: Path) -> pd.DataFrame:
     """HAM10000 has no test set, so a hash of each image's name seals a third."""
-    folder = _unpacked("ham10000-subset", scratch)
+    folder = unpacked("ham10000-subset", scratch)
     table = pd.read_csv(folder / "HAM10000_metadata.csv").rename(columns={"dx": "label", "lesion_id": "patient"})
     return table.assign(
         path=[folder / f"images/{name}.jpg" for name in table["image_id"]],
@@ -63,21 +63,21 @@ def _skin(scratch: Path) -> pd.DataFrame:
     )
 
 
-def _blood(scratch: Path) -> pd.DataFrame:
-    folder = _unpacked("blood-attributes", scratch)
+def blood(scratch: Path) -> pd.DataFrame:
+    folder = unpacked("blood-attributes", scratch)
     table = pd.read_csv(folder / "labels.csv")
     paths = [folder / path for path in table["path"]]
     return table.assign(path=paths, patient=table.index, sealed=table["split"] == "test")
 
 
 def chest(scratch: Path) -> pd.DataFrame:
-    files = sorted(_unpacked("kermany-cxr-224", scratch).glob("chest_xray/*/*/*"))
+    files = sorted(unpacked("kermany-cxr-224", scratch).glob("chest_xray/*/*/*"))
     patient = re.compile(r"person\d+_[a-z]+|(NORMAL2-)?IM-\d+")
     rows = [(file, file.parent.name, patient.match(file.name)[0], file.parts[-3] == "test") for file in files]
     return pd.DataFrame(rows, columns=["path", "label", "patient", "sealed"])
 
 
-def _unpacked(name: str, scratch: Path) -> Path:
+def unpacked(name: str, scratch: Path) -> Path:
     if not (scratch / name).exists():
         zipfile.ZipFile(public(f"{name}.zip")).extractall(scratch / name)
     return scratch / name

@@ -16,6 +16,7 @@ from synthtrial.outputs.stats import StatsOutput
 from synthtrial.study import extending
 from synthtrial.study.params import Params
 from tests.pipeline import run
+from tests.tiny import SCARCE, copy_study, make_study
 
 
 def test_every_image_that_a_run_does_not_learn_from_is_tested(scarce_study):
@@ -84,3 +85,14 @@ def test_a_study_that_planned_one_look_is_not_extended(tmp_path, monkeypatch):
     params.PARAMS.write_text("runs: 3\n")
     with pytest.raises(UserError, match="one look"):
         extending.extend(100)
+
+
+def test_a_frozen_network_votes_once(scarce_study, tmp_path):
+    study, layers = copy_study(scarce_study, tmp_path / "study"), SCARCE["train"]["models"]["linear"]
+    changes = {"train": {"pool": {"layers": layers | {"pooling": "layers"}}}}
+    make_study(study, SCARCE, {"data": params.load(study / "params.yaml")["data"]}, changes)
+    run(study, "train_pool", "select")
+    answers = SelectOutput(study).predictions.load().set_index("method").filter(regex="^p_")
+    voters = answers.loc["member:layers"].to_numpy() + answers.loc["member:tuned"].to_numpy()
+    assert answers.loc["pool_vote"].to_numpy() == pytest.approx(voters / 2, abs=1e-6)
+    assert answers.loc["pool_vote"].shape == (140, 2)

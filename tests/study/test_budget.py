@@ -4,6 +4,7 @@ import pytest
 
 from synthtrial.data.survey import Survey
 from synthtrial.nets.pace import HEAD_SECONDS, ROW_SECONDS, Pace
+from synthtrial.stats.planning import expected_reach
 from synthtrial.study import budget, cost, presets
 from synthtrial.study.forecast import duration, forecast
 from tests.tiny import SCARCE, tiny_params
@@ -42,6 +43,21 @@ def test_time_buys_a_narrower_interval_and_a_pool_and_is_not_passed(plan):
     assert f"about ±{100 * long.reach:.1f} points" in forecast(long, 480)
     sooner = sum(long.seconds.values()) - long.seconds["The pool"] - long.seconds["Saving the model"]
     assert f"verdict should come within {duration(sooner)}" in forecast(long, 480)
+
+
+def test_with_plenty_of_images_fine_tuning_comes_before_further_views(plan):
+    (seen := survey(3000)).manifest["given"] = np.repeat(["train", "test"], [2400, 600])
+    params = plan(20, seen).params
+    assert {"dinov2", "cnn"} <= {*params.train.pool}
+    assert (params.train.recipe.views, params.train.pool["layers"].penalty) == (1, 1000)
+
+
+def test_many_images_a_patient_narrow_the_expected_interval_but_less_than_as_many_patients():
+    def reach(images, each):
+        table = survey(images, each=each).manifest
+        return expected_reach(pd.concat(table.assign(run=run) for run in range(10)), 0.04)
+
+    assert reach(2000, 1) < reach(2000, 100) < reach(20, 1) / 4
 
 
 def test_much_time_buys_a_race_and_a_refit(plan):

@@ -116,6 +116,12 @@ class Encoder(Section):
         return Encoder.among(dict(self) | {"size": self.size or side})
 
 
+def superseded(heads: Mapping[str, Encoder]) -> list[str]:
+    """The heads on a frozen network's last layer, where another head reads that network at several depths."""
+    deeper = {encoder.network for encoder in heads.values() if encoder.pooling == "layers"}
+    return [name for name, encoder in heads.items() if encoder in deeper]
+
+
 class ModelParams(Encoder):
     frozen: bool = Field(False, description="true: a linear head on features computed once; false: fine-tuned")
     penalty: PositiveFloat | None = Field(

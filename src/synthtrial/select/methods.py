@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from synthtrial.nets.params import superseded
 from synthtrial.outputs.methods import BEST, BEST_MEMBER, ORACLE, RAS, VOTE, Comparison, Method
 from synthtrial.outputs.train import Arm
 from synthtrial.select.arms import comparisons_of_arms, methods_of_arms, pair
@@ -27,7 +28,8 @@ class Candidates:
 def methods_of(run: Candidates, held_out: HeldOut, named: str | None) -> dict[Method, System]:
     """One run's systems, by the method that they are scored as. `named` is a member that the user wants shipped."""
     singles = [System(Method("member", model=member.name), [member]) for member in run.pool]
-    vote = System(VOTE, [member for member in run.pool if member.finalist] or run.pool)
+    silent = superseded({member.name: member.fitted.frozen for member in run.pool if member.fitted.frozen})
+    vote = System(VOTE, [member for member in run.pool if member.finalist and member.name not in silent] or run.pool)
     # Validation images come from the training source, so they cannot show how fragile an unaugmented model is
     # elsewhere, and would often prefer one. An arm with a tuned threshold was fitted on them. Neither may be shipped.
     augmented = next(arm.method.augmented for arm, _ in run.arms if arm.in_pool)

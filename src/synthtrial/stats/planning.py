@@ -13,7 +13,9 @@ from synthtrial.stats.variance import Estimate, overlap_of
 
 POWER = 0.8
 LASTING, PASSING, RUN_SPREAD = 0.002, 0.04, 0.007
-"""Typical of the default arms' difference: a patient's variance over all runs and in one, and a run's deviation."""
+"""Typical of the default arms' difference: an image's variance over all runs and in one, and a run's deviation."""
+ALIKE = 0.02
+"""Its correlation between two images of a patient. It is low, since a hard patient is hard for both arms."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,10 @@ def runs_can_help(found: Estimate, *, alpha: float, margin: float) -> bool:
 
 def expected_reach(tested: pd.DataFrame, alpha: float) -> float:
     """The half-width to expect of a difference in balanced accuracy, from each run's test images alone."""
-    patients = tested.drop_duplicates([RUN, LABEL, GROUP]).groupby(LABEL)[GROUP]
-    each, repeats, runs = patients.nunique(), patients.size() / patients.nunique(), tested[RUN].nunique()
-    sampling = ((LASTING + PASSING / repeats) / each).sum() / len(each) ** 2
+    images, runs = tested.groupby(LABEL)[IMAGE], tested[RUN].nunique()
+    count, each = images.nunique(), tested.groupby(LABEL)[GROUP].nunique()
+    independent = count / (1 + ALIKE * (count / each - 1))  # Kish's design effect
+    sampling = ((LASTING + PASSING * count / images.size()) / independent).sum() / len(each) ** 2
     shared = len(tested) == runs * tested[IMAGE].nunique()
     variance = max(sampling + RUN_SPREAD**2 / runs, sampling * overlap_of(runs, shared=shared))
     return float(-stdtrit(max(min(runs, each.sum()) - 1, 1), alpha / 2) * math.sqrt(variance))

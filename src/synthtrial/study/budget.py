@@ -24,6 +24,8 @@ NARROWER = 0.95
 """More runs are bought only if they shrink the expected interval to this share."""
 SCARCE = 50
 """Training images a class, up to which further stored views repay their time."""
+PLENTY = 1000
+"""Training images, from which fine-tuning gains more than passing them all through a frozen network again."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,9 @@ def within(minutes: float, seen: Survey, per_class: int | None, complete: Callab
 
     size, unaffordable = Size(), set[str]()
     chosen = plan(size)
-    for urgent, purchases in zip((True, False), _purchases(seen, chosen), strict=True):
+    for narrow, purchases in _purchases(seen, chosen).items():
         for key, value in purchases:
-            decisive = urgent and key == "runs" and chosen.reach <= chosen.params.stats.margin / 2
+            decisive = key == "runs" and chosen.reach <= narrow * chosen.params.stats.margin
             needs_pool = not size.pool_steps and key in ("pool_side", "cnn", "average_views", "race", "refit")
             if decisive or needs_pool or key in unaffordable or value <= getattr(size, key):
                 continue
@@ -66,19 +68,25 @@ def within(minutes: float, seen: Survey, per_class: int | None, complete: Callab
     return chosen
 
 
-def _purchases(seen: Survey, least: Planned) -> tuple[list[tuple[str, Any]], list[tuple[str, Any]]]:
+def _purchases(seen: Survey, least: Planned) -> dict[float, list[tuple[str, Any]]]:
     """What time buys, in order. Once something does not fit, no more of it is tried.
 
-    The first list stops adding runs when the interval is within half the margin, which decides nearly any verdict.
+    A list adds no runs once the interval is within its key's share of the margin. If the arms are alike, three
+    quarters decide most verdicts, and half nearly all.
     """
-    scarce = least.epoch * least.params.train.recipe.batch <= SCARCE * len(seen.classes)
+    images = least.epoch * least.params.train.recipe.batch
+    scarce = images <= SCARCE * len(seen.classes)
     enough, most = (int(round(max(floor, epochs * least.epoch), -1)) for floor, epochs in ((300, 3), (500, 30)))
-    first: list[tuple[str, Any]] = [("side", 112), ("runs", 10), ("close", True)]
-    first += [*[("side", 140)] * (seen.side > 64), ("views", 3)]
+    urgent: list[tuple[str, Any]] = [("side", 112), ("runs", 10)]
+    heads: list[tuple[str, Any]] = [("runs", 10), ("close", True), *[("side", 140)] * (seen.side > 64), ("views", 3)]
     if seen.volumes:  # in a projection a finding is small, and finer patches gain more than anything else
-        first = [*(("side", side) for side in (112, 140, 168)), ("runs", 10), ("views", 3), ("cube", 96), ("side", 224)]
-    first += [("pool_steps", 100), ("runs", 15), ("pool_steps", 200), ("runs", 20)]
-    first += [*[("views", 7)] * scarce, ("average_views", True), ("cnn", True)]
+        urgent = [("side", side) for side in (112, 140, 168)]
+        heads = [("runs", 10), ("views", 3), ("cube", 96), ("side", 224)]
+    first = [*heads, ("pool_steps", 100), ("runs", 15), ("pool_steps", 200), ("cnn", True), ("runs", 20)]
+    if images > PLENTY and not seen.volumes:
+        steps = [("pool_steps", steps) for steps in range(150, enough + 1, 50)]
+        first = [("pool_steps", 100), ("cnn", True), *steps, *heads, ("runs", 15), ("runs", 20)]
+    first += [*[("views", 7)] * scarce, ("average_views", True)]
     # Never two runs of the pool: with one degree of freedom, the model's interval could span nearly every score.
     first += [("pool_runs", 3), ("pool_steps", enough), ("pool_side", 126), ("runs", 30)]
     later = [("runs", 15), ("runs", 20), ("runs", 30)]
@@ -86,7 +94,7 @@ def _purchases(seen: Survey, least: Planned) -> tuple[list[tuple[str, Any]], lis
     later += [("race", True), ("refit", True)]
     later += [("pool_steps", enough + (most - enough) * part // 4) for part in (1, 2, 3, 4)]
     later += [("cube", 128)] * seen.volumes
-    return first, [*later, ("pool_runs", 5), ("runs", 50)]
+    return {0.75: urgent, 0.5: first, 0: [*later, ("pool_runs", 5), ("runs", 50)]}
 
 
 def _scaled(encoder: Encoder, freeze: float | None) -> Pace:

@@ -14,6 +14,8 @@ Tree = dict[str, Any]
 DINO, RESNET = "vit_small_patch14_dinov2.lvd142m", "resnet18.tv_in1k"
 LARGER = "vit_base_patch14_dinov2.lvd142m"
 FEWEST_VALIDATION = 10
+CLOSER = 10 / 7
+"""Images are stored this much larger than the fine-tuned network sees them, so that a foreground keeps detail."""
 
 
 @dataclass(frozen=True)
@@ -42,17 +44,20 @@ class Size:
 
 def recipe(seen: Survey, size: Size, per_class: int | None) -> Tree:
     cnn_side = 32 * round(size.pool_side / 32 + 1)
-    stored = min(max(size.side, size.pool_side, cnn_side * size.cnn), max(64, seen.side))
+    closer = round(CLOSER * size.pool_side) * bool(size.pool_steps)
+    stored = min(max(size.side, size.pool_side, closer, cnn_side * size.cnn), max(64, seen.side))
     on_cpu, classes, split = hardware.device().type == "cpu", len(seen.classes), _split(seen, per_class)
     rows = min(max(seen.classes.values()), per_class or math.inf) * (1 + size.views)
     most = 200 if seen.volumes else 400  # synthetic cases a run; a volume costs three images or more
     head = {"backbone": DINO, "size": size.side, "frozen": True, "penalty": PENALTY}
     # It has eight times the features, from the same passes as the arms' head.
-    pool: Tree = {"densenet121": "drop", "dinov2": "drop", "layers": head | {"pooling": "layers", "penalty": 100.0}}
+    layers = head | {"pooling": "layers", "penalty": 100.0 if seen.volumes else _penalty(seen, per_class)}
+    pool: Tree = {"densenet121": "drop", "dinov2": "drop", "layers": layers}
     if size.close:
         pool["close"] = pool["layers"] | {"foreground": True}
     if size.pool_steps:
         pool["dinov2"] = {"size": size.pool_side, "frozen": False, "freeze": 0.5, "lr": 5e-5}
+        pool["dinov2"]["foreground"] = not seen.volumes
     if size.cnn:
         pool["cnn"] = {"backbone": RESNET, "size": cnn_side, "lr": 4e-4}
     if size.race:
@@ -113,6 +118,12 @@ def _for_volumes(seen: Survey, size: Size, pool: Tree) -> Tree:
             "recipe": {"augmentation": {"rotation": 12.0, "mirror": False, "zoom": 0.15, "stain": 0.0}},
         },
     }
+
+
+def _penalty(seen: Survey, per_class: int | None) -> float:
+    """A head's loss is a sum over images, and with thousands of features a fixed penalty lets it grow too sure."""
+    images = sum(min(count, per_class or count) for count in seen.classes.values())
+    return float(min(100 + round(images / 2, -1), 1000))
 
 
 def _split(seen: Survey, per_class: int | None) -> Tree:

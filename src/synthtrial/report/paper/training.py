@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from synthtrial.nets.params import Encoder, ModelParams, Recipe
+from synthtrial.nets.params import Encoder, ModelParams, Recipe, superseded
 from synthtrial.report.paper import references
 from synthtrial.report.paper.draft import Part, say
 from synthtrial.report.study import Study
@@ -140,6 +140,10 @@ def _choice(study: Study) -> Iterator[str]:
     select, several = study.params.select, len(study.pool) > 1
     if several:
         yield f"The classifiers of real images ({', '.join(study.pool)}) formed a pool, whose vote was their mean."
+    members = (study.params.train.models | study.params.train.pool).items()
+    heads = {name: own.sized(study.params.crop.size) for name, own in members if own.frozen and name in study.pool}
+    for name in superseded(heads):
+        yield f"“{name}” had no part in the vote, since another member read the same network at several depths."
     yield from fitting.raced(study.arms)
     if select.snapshot:
         yield f"Members were taken after {select.snapshot / study.params.train.recipe.snapshots:.0%} of their steps."
