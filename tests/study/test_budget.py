@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from synthtrial.data.survey import Survey
-from synthtrial.nets.pace import HEAD_SECONDS, ROW_SECONDS, Pace
+from synthtrial.nets.pace import HEAD_SECONDS, PIXEL_SECONDS, ROW_SECONDS, Pace
 from synthtrial.stats.planning import expected_reach
 from synthtrial.study import budget, cost, presets
 from synthtrial.study.forecast import duration, forecast
@@ -33,8 +33,8 @@ def plan(monkeypatch):
 
 
 def test_time_buys_a_narrower_interval_and_a_pool_and_is_not_passed(plan):
-    short, long = (plan(minutes, survey(200), 20) for minutes in (2.4, 8))
-    assert 0.8 * 144 < sum(short.seconds.values()) <= 144
+    short, long = (plan(minutes, survey(200), 20) for minutes in (3, 8))
+    assert 0.8 * 180 < sum(short.seconds.values()) <= 180
     assert 0.8 * 480 < sum(long.seconds.values()) <= 480
     assert (short.params.runs < long.params.runs) and (short.reach > long.reach)
     assert (long.params.split.train_cap, long.params.split.folds) == (20, "none")
@@ -83,5 +83,6 @@ def test_an_estimate_counts_each_image_and_view_once(monkeypatch):
     folds = {"runs": 10, "split": {"folds": 5, "train_cap": None}, "train": {"real_arms": []}}
     parts = cost.estimate(tiny_params(SCARCE, folds), survey(50), pace)
     heads = 10 * (HEAD_SECONDS + 32 * 4 * ROW_SECONDS["last"])
-    assert parts["Arms of real images"] == pytest.approx(heads + 50 * 4 * 0.02)
-    assert parts["Arms with placebo"] == pytest.approx(heads + 10 * 32 * 0.02)  # a quarter of 32 × 4 rows a run
+    view = 0.02 + PIXEL_SECONDS * 32**2
+    assert parts["Arms of real images"] == pytest.approx(heads + 50 * (0.02 + 3 * view))
+    assert parts["Arms with placebo"] == pytest.approx(heads + 10 * 32 * view)  # a quarter of 32 × 4 rows a run

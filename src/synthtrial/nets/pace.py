@@ -25,6 +25,8 @@ HEAD_SECONDS, NETWORK_SECONDS = 0.7, 3.0
 """To build, fit and save a head, and to build and save a whole network."""
 ROW_SECONDS = {"last": 2.5e-4, "layers": 2e-3}
 """What each row of features adds to the fit of a head, by pooling."""
+PIXEL_SECONDS = 4e-7
+"""To augment one pixel of a stored image on a CPU."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,10 @@ class Timer:
 
     def training(self, job: Training, *answered: Rows) -> float:
         """With its answers for these images."""
+        augmenting = self._augmented(job) * PIXEL_SECONDS * self.side**2 * (hardware.device().type == "cpu")
         (trained, answers), pace = self.passes(job, *answered), self.paces(job.encoder, job.freeze)
         fixed = HEAD_SECONDS + _rows(job) * ROW_SECONDS[job.model.pooling] if job.model.frozen else NETWORK_SECONDS
-        return fixed + trained * pace.training + answers * pace.answering
+        return fixed + augmenting + trained * pace.training + answers * pace.answering
 
     def features(self, encoder: Encoder, images: Rows) -> float:
         """Of those that no earlier job has encoded."""
@@ -87,6 +90,14 @@ class Timer:
         repeats = recipe.batch * (recipe.head_steps + recipe.steps) - _rows(job)
         spared = round(recipe.freeze * max(0, repeats)) * job.model.cached
         return recipe.batch * recipe.steps, answers + recipe.batch * recipe.head_steps - spared
+
+    def _augmented(self, job: Training) -> int:
+        """The views that it draws, other than those whose features are stored."""
+        if not job.model.frozen:
+            recipe = job.model.adapt(job.recipe)
+            return job.data.augmented * (_rows(job) if job.model.cached else recipe.batch * recipe.steps)
+        views = [view for part in job.views().values() for view, _ in part if view.augmentation]
+        return sum(len({*view.images.index.tolist()} - self._encoded[view.unpooled.kind]) for view in views)
 
     def _new(self, view: View) -> int:
         known = self._encoded[view.unpooled.kind]

@@ -28,7 +28,7 @@ from synthtrial.train.racing import beaten, heats_of, refit_of
 from synthtrial.train.running import trainings_of
 from synthtrial.verify.verifier import verifiers_of
 
-STAGE_SECONDS = 6.0
+STAGE_SECONDS = 8.0
 """DVC's bookkeeping, Python's imports and the tables of one stage."""
 IMAGE_SECONDS = 0.004
 """Reading, auditing and cropping one image, or searching for its copies."""
