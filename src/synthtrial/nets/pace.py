@@ -2,6 +2,7 @@
 
 import functools
 import time
+import timeit
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -43,9 +44,7 @@ def pace_of(encoder: Encoder, freeze: float | None) -> Pace:
     body = Backbone.of(encoder, pretrained=False)
     network, images = Classifier(body, body.width, [0, 1]), np.zeros((BATCH, body.size, body.size, 3), np.uint8)
     apply(network.eval(), images)
-    start = clock()
-    apply(network, images)
-    answering = (clock() - start) / BATCH
+    answering = float(np.median(timeit.repeat(lambda: apply(network, images), timer=clock, repeat=3, number=1))) / BATCH
     if freeze is None:
         return Pace(0, answering)
     batch = torch.rand_like(hardware.to_device(images))
