@@ -43,7 +43,7 @@ def test_a_member_that_cannot_learn_keeps_its_heat_and_stays_out_of_the_vote(rac
     assert out.curves.load().groupby("model")["step"].max().to_dict() == {"tuned": 80, "stuck": 20, "layers": 0}
     assert [arm.finalist for arm in out.arms.load()] == [[True], [False], []]
     answers = SelectOutput(study).predictions.load().query("run == 0").pivot(index="image", columns="method")["p_down"]
-    voters = answers[["member:linear", "member:tuned", "member:layers"]].mean(axis=1)
+    voters = answers[["member:tuned", "member:layers"]].mean(axis=1)  # layers stands for linear
     assert answers["pool_vote"].to_numpy() == pytest.approx(voters, abs=1e-6)
 
 
